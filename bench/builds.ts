@@ -1,6 +1,6 @@
 // First builds by the CLI, against listing alone.
 import assert from "node:assert/strict";
-import { withEngine } from "../src/engine.ts";
+import { withEngine } from "../src/duckdb/engine.ts";
 import { BUILT_CLI } from "../test/support/cli.ts";
 import { runProgram } from "../test/support/process.ts";
 import { oneByOne, s5cmdListing, serialListing } from "./harness/baselines.ts";

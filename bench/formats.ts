@@ -3,7 +3,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import { discover } from "../src/discover/discover.ts";
-import { toSql, withoutSetup } from "../src/emit/script.ts";
+import { toSql, withoutSetup } from "../src/emit/catalog/script.ts";
 import { openDuckDB, quote } from "../test/support/duckdb.ts";
 import { tableRecord } from "../test/support/glue-records.ts";
 import { count, ratio } from "./harness/measure.ts";

@@ -1,7 +1,7 @@
 // Tables of the shapes in layouts.ts, in one bucket of a loopback AWS, and catalogs built from them.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { withEngine } from "../../src/engine.ts";
+import { withEngine } from "../../src/duckdb/engine.ts";
 import { partitionRecord, projection, tableRecord } from "../../test/support/glue-records.ts";
 import { startAwsProcess } from "./aws-process.ts";
 import { hex, LAYOUTS, scatter, uuid } from "./layouts.ts";

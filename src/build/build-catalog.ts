@@ -3,16 +3,16 @@ import { open } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { openSession, type Session } from "../discover/session.ts";
-import { closingStatements } from "../emit/listing-tables.ts";
+import { withEngine } from "../duckdb/engine.ts";
+import { closingStatements } from "../emit/catalog/listing-tables.ts";
 import { checkProxy } from "../emit/proxy-url.ts";
-import { withEngine } from "../engine.ts";
-import { CatalogError, messageOf, UsageError } from "../errors.ts";
-import { holdsAwsKeys } from "../paths/location.ts";
+import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
+import { holdsAwsKeys } from "../model/location.ts";
 import { type OutputFormat, openDraft } from "./draft.ts";
 import type { OpenFile } from "./existing-file.ts";
 import { type FillOptions, fillDraft } from "./fill.ts";
-import { openLocalOutput } from "./local-output.ts";
-import { type Output, temporaryWorkspace } from "./output.ts";
+import { openLocalOutput } from "./outputs/local-output.ts";
+import { type Output, temporaryWorkspace } from "./outputs/output.ts";
 import { type BuildReport, changesOf } from "./report.ts";
 import { Writer } from "./writer.ts";
 
@@ -42,7 +42,7 @@ export function buildCatalog(options: BuildOptions): Promise<BuildReport> {
     if (holdsAwsKeys(out)) throw new UsageError("--out holds AWS keys; take them out, leaving s3://bucket/key.");
     if (!/^[a-z][a-z0-9]*:\/\//i.test(out)) return openLocalOutput(out, options);
     if (versioned) throw new UsageError("--versioned makes a symbolic link, so --out must be a local path.");
-    return (await import("./s3-output.ts")).openS3Output(out, session, options.dryRun);
+    return (await import("./outputs/s3-output.ts")).openS3Output(out, session, options.dryRun);
   });
 }
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { join, name, type Sql, sql, text } from "../emit/sql.ts";
+import { join, name, type Sql, sql, text } from "../duckdb/sql.ts";
 
 /** A database name that no schema has, since `schema.table` is ambiguous where one does. */
 function freshAlias(role: string): string {

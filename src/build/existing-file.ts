@@ -2,11 +2,11 @@ import { copyFileSync, rmSync } from "node:fs";
 import { type FileHandle, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { isOurScript, withoutSetup } from "../emit/script.ts";
-import { name, sql } from "../emit/sql.ts";
-import { CatalogError, messageOf } from "../errors.ts";
+import { name, sql } from "../duckdb/sql.ts";
+import { isOurScript, withoutSetup } from "../emit/catalog/script.ts";
+import { CatalogError, messageOf } from "../model/errors.ts";
 import { attach } from "./database.ts";
-import type { ExistingFile, Output } from "./output.ts";
+import type { ExistingFile, Output } from "./outputs/output.ts";
 
 interface AttachedDatabase {
   readonly alias: string;

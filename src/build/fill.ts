@@ -2,24 +2,24 @@ import { parse } from "node:path";
 import {
   assertSomethingFound,
   type DiscoverOptions,
-  type Earlier,
+  type PreviousCatalog,
   sortProblems,
   sortTables,
   startDiscovery,
 } from "../discover/discover.ts";
-import { assertSchemaAllowed, foldName, identityOf, nameRegister } from "../discover/naming.ts";
-import type { OnChange } from "../discover/on-change.ts";
-import { problemOf } from "../discover/problem.ts";
-import { selectionOf } from "../discover/selection.ts";
+import { assertSchemaAllowed, nameRegister } from "../discover/naming.ts";
 import type { Session } from "../discover/session.ts";
-import { summarise, type TableSummary } from "../discover/table-summary.ts";
+import { selectionOf } from "../discover/sources/selection.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { ownedNames } from "../emit/table-objects.ts";
-import { CatalogError } from "../errors.ts";
-import type { SourceKind, TableDefinition } from "../snapshot/definition.ts";
-import type { CatalogTable, Problem, Snapshot } from "../snapshot/snapshot.ts";
+import type { SourceKind, TableDefinition } from "../model/definition.ts";
+import { CatalogError } from "../model/errors.ts";
+import { foldName, identityOf, ownedNames } from "../model/names.ts";
+import { problemOf } from "../model/problem.ts";
+import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
+import { summarise, type TableSummary } from "../model/table-summary.ts";
 import type { Draft, OutputFormat } from "./draft.ts";
 import { describeObject, takenNames } from "./objects.ts";
+import { listOnChange, type OnChange } from "./on-change.ts";
 import type { Writer } from "./writer.ts";
 
 export interface FillOptions extends DiscoverOptions, EmitOptions {
@@ -79,7 +79,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
     options.onProgress?.({ kind: "problem", problem });
   };
 
-  const { builtAt, findings } = startDiscovery(session, options, earlierOf(request, options));
+  const { builtAt, findings } = startDiscovery(session, options, previousCatalogOf(request, options));
   for await (const finding of findings) {
     if (finding.kind === "problem") record(finding.source, finding.problem);
     else {
@@ -131,12 +131,11 @@ function cannotKeep({ database, name }: TableDefinition) {
   };
 }
 
-function earlierOf({ draft, writer }: FillRequest, { onChange = "always" }: FillOptions): Earlier {
+function previousCatalogOf({ draft, writer }: FillRequest, { onChange = "always" }: FillOptions): PreviousCatalog {
   const old = draft.old?.catalog;
   const entries = new Map(old?.tables.map((entry) => [identityOf(entry.definition), entry]));
   return {
-    onChange,
-    definitionOf: (table) => entries.get(identityOf(table))?.definition,
+    relist: (table, list) => listOnChange(table, entries.get(identityOf(table.definition))?.definition, onChange, list),
     async read(table) {
       const entry = entries.get(identityOf(table));
       return old && entry && { ...(await writer.between(() => old.read(entry))), stale: undefined };

@@ -1,8 +1,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { nameKey } from "../discover/naming.ts";
-import { join, name, type Sql, sql, text } from "../emit/sql.ts";
-import type { StoredCatalog } from "../emit/stored-catalog.ts";
-import { ownedNames } from "../emit/table-objects.ts";
+import { join, name, type Sql, sql, text } from "../duckdb/sql.ts";
+import { nameKey, ownedNames } from "../model/names.ts";
+import type { StoredCatalog } from "./stored-catalog.ts";
 
 /** Every kind of object that can stand alone in a database. Indexes and comments go with their tables. */
 const KINDS = {

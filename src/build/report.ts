@@ -1,9 +1,9 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { nameKey, type TableName } from "../discover/naming.ts";
-import type { TableSummary } from "../discover/table-summary.ts";
-import { join, name, sql } from "../emit/sql.ts";
-import { sameDefinition } from "../snapshot/same-definition.ts";
-import type { CatalogTable, Problem } from "../snapshot/snapshot.ts";
+import { join, name, sql } from "../duckdb/sql.ts";
+import { nameKey, type TableName } from "../model/names.ts";
+import { sameDefinition } from "../model/same-definition.ts";
+import type { CatalogTable, Problem } from "../model/snapshot.ts";
+import type { TableSummary } from "../model/table-summary.ts";
 import type { Draft } from "./draft.ts";
 
 /** Against the output as it was. In a first build everything is added. */

@@ -1,11 +1,11 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import pLimit from "p-limit";
-import { listingInserts } from "../emit/listing-tables.ts";
+import { type Sql, sql, text } from "../duckdb/sql.ts";
+import { listingInserts } from "../emit/catalog/listing-tables.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { type Sql, sql, text } from "../emit/sql.ts";
-import { tableStatements } from "../emit/table-objects.ts";
-import { CatalogError, messageOf } from "../errors.ts";
-import { type CatalogTable, countFiles } from "../snapshot/snapshot.ts";
+import { tableStatements } from "../emit/views/table-objects.ts";
+import { CatalogError, messageOf } from "../model/errors.ts";
+import { type CatalogTable, countFiles } from "../model/snapshot.ts";
 import { releaseMemory } from "./memory.ts";
 
 /** Past this many waiting files, `add` waits for DuckDB. */

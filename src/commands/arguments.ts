@@ -1,7 +1,8 @@
 import yargs from "yargs";
 import { nearest, suggestion } from "../config/nearest.ts";
-import { UsageError } from "../errors.ts";
-import { type Command, flagName, type OptionSpecs, type Setting } from "./command.ts";
+import { flagName, type OptionSpecs, type Setting } from "../config/options.ts";
+import { UsageError } from "../model/errors.ts";
+import type { Command } from "./command.ts";
 import { configOption } from "./help.ts";
 
 /** Every value stays the text that was typed, and each flag takes at most one. */

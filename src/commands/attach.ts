@@ -1,4 +1,4 @@
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import { buildFlags } from "./build-flags.ts";
 import { defineCommand } from "./command.ts";
 import { secretsFlag } from "./source-flags.ts";

@@ -1,4 +1,4 @@
-import type { OptionSpecs } from "./command.ts";
+import type { OptionSpecs } from "../config/options.ts";
 import { emitFlags, sourceFlags } from "./source-flags.ts";
 
 /** What `build` and `attach` share. */

@@ -1,6 +1,7 @@
-import { UsageError } from "../errors.ts";
+import type { OptionSpecs } from "../config/options.ts";
+import { UsageError } from "../model/errors.ts";
 import { buildCommand } from "./build.ts";
-import type { Invocation, OptionSpecs } from "./command.ts";
+import type { Invocation } from "./command.ts";
 
 export const catalogFlag = {
   catalog: { type: "string", path: true, value: "FILE", describe: "A built catalog; by default, the build's --out" },

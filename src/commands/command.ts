@@ -1,61 +1,4 @@
-/** One option. Its key in an `OptionSpecs` is camelCase; the flag, YAML key and variable are spelt from that. */
-export interface OptionSpec {
-  /** A `list` is a repeatable string; a `duration` such as `90s` or `3d` arrives as milliseconds. */
-  readonly type: "string" | "boolean" | "integer" | "list" | "duration";
-  /** A boolean that defaults to true is shown as `--no-x`, so say what turning it off does. */
-  readonly describe: string;
-  readonly choices?: readonly string[];
-  /** As a user would type it. */
-  readonly default?: string | number | boolean;
-  /** What help calls the value: `REGEX`. */
-  readonly value?: string;
-  /** May be a local path. In the configuration file, a relative one starts at that file's folder. */
-  readonly path?: true;
-  /** The least an integer may be, if not 0. */
-  readonly minimum?: number;
-  /** The heading under which help shows it, if not "Options". */
-  readonly group?: string;
-}
-
-export type OptionSpecs = Readonly<Record<string, OptionSpec>>;
-
-interface ValueTypes {
-  string: string;
-  boolean: boolean;
-  integer: number;
-  list: string[];
-  duration: number;
-}
-
-type Value<S extends OptionSpec> = S extends { choices: readonly (infer C)[] }
-  ? S["type"] extends "list"
-    ? C[]
-    : C
-  : ValueTypes[S["type"]];
-
-export type Flags<O extends OptionSpecs> = {
-  readonly [K in keyof O]: Value<O[K]> | (O[K] extends { default: unknown } ? never : undefined);
-};
-
-/** The configuration file in use. */
-export interface ConfigFile {
-  /** Absolute. */
-  readonly path: string;
-  /** A section that is not an option, such as `tables`, unchecked. */
-  section(key: string): unknown;
-  /** `glue-duckdb.yaml:12:5`, for a message about the value at this path. */
-  placeOf(path: readonly PropertyKey[]): string;
-}
-
-/** An option that the user set, before it is converted. */
-export interface Setting {
-  readonly key: string;
-  readonly origin: "flag" | "environment" | "file";
-  /** For messages: `--max-age`, `GLUE_DUCKDB_MAX_AGE` or `glue-duckdb.yaml:3:1: maxAge`. */
-  readonly place: string;
-  /** One, or any number for a list. */
-  readonly texts: readonly string[];
-}
+import type { CommandOptions, ConfigFile, Flags, OptionSpecs, Setting } from "../config/options.ts";
 
 export interface Invocation<O extends OptionSpecs> {
   /** From flags, then `GLUE_DUCKDB_*`, then the configuration file, then defaults. */
@@ -69,13 +12,11 @@ export interface Invocation<O extends OptionSpecs> {
   settingsOf<P extends OptionSpecs>(command: Command<P>): { flags: Flags<P>; given: readonly Setting[] };
 }
 
-export interface Command<O extends OptionSpecs = OptionSpecs> {
-  readonly name: string;
+export interface Command<O extends OptionSpecs = OptionSpecs> extends CommandOptions<O> {
   readonly describe: string;
   readonly argument?: { readonly name: string; readonly describe: string; readonly choices?: readonly string[] };
-  readonly options: O;
   /** A command whose flags this one takes too, and finds in `settingsOf`. */
-  readonly passesTo?: Pick<Command, "name" | "options">;
+  readonly passesTo?: CommandOptions;
   /** Pairs of a whole command line, `glue-duckdb ...`, and what it does. */
   readonly examples: readonly (readonly [string, string])[];
   /** Gives the exit code. It imports what it needs itself, so that `--help` loads no SDK and no DuckDB. */
@@ -85,6 +26,3 @@ export interface Command<O extends OptionSpecs = OptionSpecs> {
 export function defineCommand<const O extends OptionSpecs>(command: Command<O>): Command<O> {
   return command;
 }
-
-/** `maxAge` is `max-age`. */
-export const flagName = (key: string) => key.replace(/[A-Z]/g, (capital) => `-${capital.toLowerCase()}`);

@@ -1,4 +1,5 @@
-import { type Command, flagName, type OptionSpec } from "./command.ts";
+import { flagName, type OptionSpec } from "../config/options.ts";
+import type { Command } from "./command.ts";
 
 type Row = readonly [term: string, meaning: string];
 

@@ -10,15 +10,15 @@ export const listCommand = defineCommand({
     ["glue-duckdb list --json", "Everything, for a program"],
   ],
   async run(invocation) {
-    const [{ survey }, { summarise }, { withProgress }, summary, print] = await Promise.all([
+    const [{ discoverAs }, { summarise }, { withProgress }, summary, print] = await Promise.all([
       import("../discover/discover.ts"),
-      import("../discover/table-summary.ts"),
+      import("../model/table-summary.ts"),
       import("./progress.ts"),
       import("./summary.ts"),
       import("./print.ts"),
     ]);
     const found = await withProgress((onProgress) =>
-      survey({ ...discoverOptionsOf(invocation), onProgress }, summarise),
+      discoverAs({ ...discoverOptionsOf(invocation), onProgress }, summarise),
     );
     await (invocation.flags.json ? print.writeJson(summary.jsonOf(found)) : print.writeOut(summary.listText(found)));
     return summary.exitCodeOf(found);

@@ -1,5 +1,5 @@
 import { constants } from "node:os";
-import { CatalogError, UsageError } from "../errors.ts";
+import { CatalogError, UsageError } from "../model/errors.ts";
 import type { Command } from "./command.ts";
 import { commandHelp, overview } from "./help.ts";
 

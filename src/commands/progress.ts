@@ -1,4 +1,4 @@
-import type { OnProgress, ProgressEvent } from "../discover/progress.ts";
+import type { OnProgress, ProgressEvent } from "../model/progress.ts";
 import { formatCount, formatDuration, printable, writeNote } from "./print.ts";
 
 const REDRAW_EVERY = 100;

@@ -1,4 +1,4 @@
-import type { OptionSpecs } from "./command.ts";
+import type { OptionSpecs } from "../config/options.ts";
 import { emitFlags, sessionFlags } from "./source-flags.ts";
 
 export const sqlArgument = { name: "SQL", describe: "A SELECT over tables named glue.database.table" };

@@ -1,4 +1,5 @@
-import { defineCommand, type OptionSpecs } from "./command.ts";
+import type { OptionSpecs } from "../config/options.ts";
+import { defineCommand } from "./command.ts";
 import { queryFlags, sqlArgument } from "./query-flags.ts";
 
 export const resultFlags = {

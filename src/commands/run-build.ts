@@ -1,6 +1,6 @@
 import type { BuildOptions } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
-import { createAws } from "../discover/aws.ts";
+import { createAws } from "../storage/aws/clients.ts";
 import type { buildFlags } from "./build-flags.ts";
 import type { Invocation } from "./command.ts";
 import { writeJson, writeNote } from "./print.ts";
@@ -27,7 +27,7 @@ export async function runBuild(
 
 async function wait({ flags, signal }: BuildInvocation): Promise<void> {
   if (!flags.waitFor?.length) return;
-  const { waitFor } = await import("../discover/wait-for.ts");
+  const { waitFor } = await import("../storage/aws/wait-for.ts");
   const aws = createAws(flags, signal);
   try {
     const onWaiting = (target: string) => writeNote(`Waiting for ${target} to end.`);

@@ -1,8 +1,7 @@
 import { userInfo } from "node:os";
 import { absolutePath } from "../config/settings.ts";
-import { selectionOf } from "../discover/selection.ts";
-import { chooseSources, usesGlue } from "../discover/sources.ts";
-import { parseWaitTarget } from "../discover/wait-for.ts";
+import { selectionOf } from "../discover/sources/selection.ts";
+import { chooseSources, usesGlue } from "../discover/sources/source-kinds.ts";
 import { cloudFormationTemplate } from "../schedule/cloudformation.ts";
 import { crontab } from "../schedule/crontab.ts";
 import { rebuildCommand } from "../schedule/rebuild-command.ts";
@@ -10,6 +9,7 @@ import { localZone, parseRecurrence } from "../schedule/recurrence.ts";
 import { remoteConfiguration } from "../schedule/remote-configuration.ts";
 import { serviceUnit, timerUnit } from "../schedule/systemd.ts";
 import { readWorkflows } from "../schedule/workflow-section.ts";
+import { parseWaitTarget } from "../storage/aws/wait-for.ts";
 import { buildCommand } from "./build.ts";
 import type { Invocation } from "./command.ts";
 import { writeNote, writeOut } from "./print.ts";

@@ -1,5 +1,6 @@
+import type { OptionSpecs } from "../config/options.ts";
 import { buildCommand } from "./build.ts";
-import { defineCommand, type OptionSpecs } from "./command.ts";
+import { defineCommand } from "./command.ts";
 
 export const scheduleFlags = {
   cron: {

@@ -8,8 +8,8 @@ export const secretsCommand = defineCommand({
   examples: [["glue-duckdb secrets --catalog catalog.duckdb | duckdb", "Run it once, as the user who will query"]],
   async run(invocation) {
     const [{ withCatalogFile }, { s3Setup }, { writeNote, writeOut }] = await Promise.all([
-      import("../emit/catalog-file.ts"),
-      import("../emit/s3-setup.ts"),
+      import("../build/catalog-file.ts"),
+      import("../emit/catalog/s3-setup.ts"),
       import("./print.ts"),
     ]);
     const statements = await withCatalogFile(catalogPathOf(invocation), ({ tables, options }) =>

@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
+import type { ConfigFile, Flags, OptionSpecs } from "../config/options.ts";
 import type { DiscoverOptions } from "../discover/discover.ts";
-import { DEFAULT_MAX_FILES } from "../discover/limits.ts";
-import type { ConfigFile, Flags, OptionSpecs } from "./command.ts";
+import { DEFAULT_MAX_FILES } from "../model/limits.ts";
 
 function inGroup<const O extends OptionSpecs>(group: string, specs: O): O {
   return Object.fromEntries(Object.entries(specs).map(([key, spec]) => [key, { ...spec, group }])) as unknown as O;

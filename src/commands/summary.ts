@@ -1,8 +1,8 @@
 import type { BuildReport, Changes } from "../build/report.ts";
-import type { TableName } from "../discover/naming.ts";
-import type { TableSummary } from "../discover/table-summary.ts";
-import { groupBy } from "../group-by.ts";
-import type { Problem } from "../snapshot/snapshot.ts";
+import { groupBy } from "../model/group-by.ts";
+import type { TableName } from "../model/names.ts";
+import type { Problem } from "../model/snapshot.ts";
+import type { TableSummary } from "../model/table-summary.ts";
 import { formatBytes, formatCount, formatDuration, formatTable, printable } from "./print.ts";
 
 /** Of the lines and names that need no action, a summary shows this many; `list` and `--json` have them all. */

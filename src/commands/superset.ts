@@ -1,6 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { isAbsolute, resolve } from "node:path";
-import { CatalogError, messageOf, UsageError } from "../errors.ts";
+import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { catalogFlag, catalogPathOf } from "./catalog-flag.ts";
 import { defineCommand } from "./command.ts";
 
@@ -19,7 +19,7 @@ export const supersetCommand = defineCommand({
   ],
   async run(invocation) {
     const [{ withCatalogFile }, { datasetsOf }, { supersetBundle }, { formatCount, writeNote }] = await Promise.all([
-      import("../emit/catalog-file.ts"),
+      import("../build/catalog-file.ts"),
       import("../emit/superset/datasets.ts"),
       import("../emit/superset/bundle.ts"),
       import("./print.ts"),

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import type { ConfigFile } from "../commands/command.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import { suggestion } from "./nearest.ts";
+import type { ConfigFile } from "./options.ts";
 import { isMapping, parseBoolean } from "./values.ts";
 
 type Path = readonly PropertyKey[];

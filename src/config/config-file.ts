@@ -14,8 +14,8 @@ import {
   parseDocument,
   visit,
 } from "yaml";
-import type { ConfigFile } from "../commands/command.ts";
-import { messageOf, UsageError } from "../errors.ts";
+import { messageOf, UsageError } from "../model/errors.ts";
+import type { ConfigFile } from "./options.ts";
 import { isMapping } from "./values.ts";
 
 const MAX_BYTES = 1_000_000;

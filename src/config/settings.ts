@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
-import type { Command, Flags, OptionSpec, OptionSpecs, Setting } from "../commands/command.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import type { LoadedConfig } from "./config-file.ts";
 import { nearest, suggestion } from "./nearest.ts";
+import type { CommandOptions, Flags, OptionSpec, OptionSpecs, Setting } from "./options.ts";
 import { convert, isMapping, variableName } from "./values.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
@@ -17,7 +17,7 @@ const SECTIONS = ["tables", "glueWorkflows"];
  */
 const BUILD_ONLY = new Set(["out", "json", "maxAge"]);
 
-const optionKeys = (commands: readonly Command[]) => [
+const optionKeys = (commands: readonly CommandOptions[]) => [
   ...new Set(commands.flatMap(({ options }) => Object.keys(options))),
 ];
 
@@ -27,7 +27,7 @@ export function absolutePath(path: string, folder: string): string {
   return resolve(folder, path.replace(/^~(?=\/|$)/, homedir)) + (/[^/]\/$/.test(path) ? "/" : "");
 }
 
-function checkKeys(config: LoadedConfig, commands: readonly Command[]): void {
+function checkKeys(config: LoadedConfig, commands: readonly CommandOptions[]): void {
   const options = optionKeys(commands);
   const refuse = (path: string[], fault: string) =>
     new UsageError(`${config.placeOf(path)}: ${path.join(".")} ${fault}`);
@@ -51,7 +51,7 @@ function checkKeys(config: LoadedConfig, commands: readonly Command[]): void {
 }
 
 /** Others set variables with our prefix too (Kubernetes does, for a service of this name), so only near misses fail. */
-function checkVariables(environment: Environment, commands: readonly Command[]): void {
+function checkVariables(environment: Environment, commands: readonly CommandOptions[]): void {
   const prefix = variableName("");
   const known = [
     ...["config", ...optionKeys(commands)].map((key) => variableName(key)),
@@ -77,7 +77,7 @@ function checkVariables(environment: Environment, commands: readonly Command[]):
 export async function loadConfiguration(
   named: string | undefined,
   environment: Environment,
-  commands: readonly Command[],
+  commands: readonly CommandOptions[],
 ): Promise<LoadedConfig | undefined> {
   checkVariables(environment, commands);
   const file = named ?? (environment[variableName("config")] || DEFAULT_FILES.find((name) => existsSync(name)));
@@ -120,12 +120,12 @@ interface Layers {
   readonly typed: readonly Setting[];
   readonly environment: Environment;
   readonly config: LoadedConfig | undefined;
-  readonly commands: readonly Command[];
+  readonly commands: readonly CommandOptions[];
 }
 
 /** Each option from the first layer that has it. Within a layer, the command's own section beats the top level. */
 export function resolveSettings<O extends OptionSpecs>(
-  command: Command<O>,
+  command: CommandOptions<O>,
   { typed, environment, config, commands }: Layers,
 ): { flags: Flags<O>; given: Setting[] } {
   const flags: Record<string, unknown> = {};

@@ -1,6 +1,6 @@
-import { flagName, type OptionSpec, type Setting } from "../commands/command.ts";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import { suggestion } from "./nearest.ts";
+import { flagName, type OptionSpec, type Setting } from "./options.ts";
 
 const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?/gy;

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { buildCatalog } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
-import { sql, text } from "../emit/sql.ts";
-import { withEngine } from "../engine.ts";
+import { withEngine } from "../duckdb/engine.ts";
+import { sql, text } from "../duckdb/sql.ts";
 import { claimDemoFolder, writeDemoLake } from "./lake.ts";
 
 const QUERY = sql`SELECT host, count(*) AS requests, count(*) FILTER (code >= 500) AS errors

@@ -1,8 +1,8 @@
 import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { sql, text } from "../emit/sql.ts";
-import { withEngine } from "../engine.ts";
-import { UsageError } from "../errors.ts";
+import { withEngine } from "../duckdb/engine.ts";
+import { sql, text } from "../duckdb/sql.ts";
+import { UsageError } from "../model/errors.ts";
 
 const RECORDS = "demo-glue.json";
 const REGIONS = ["eu", "us"];

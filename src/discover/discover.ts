@@ -1,22 +1,15 @@
 import { pMapIterable } from "p-map";
-import { CatalogError, UsageError } from "../errors.ts";
-import type { SourceKind, TableDefinition } from "../snapshot/definition.ts";
-import {
-  type CatalogTable,
-  countFiles,
-  type Problem,
-  type Snapshot,
-  type TableSnapshot,
-} from "../snapshot/snapshot.ts";
-import { DEFAULT_CONCURRENCY } from "./aws.ts";
-import { fileBudget } from "./file-budget.ts";
+import type { SourceKind, TableDefinition } from "../model/definition.ts";
+import { CatalogError, UsageError } from "../model/errors.ts";
+import { problemOf } from "../model/problem.ts";
+import { type CatalogTable, countFiles, type Problem, type Snapshot, type TableSnapshot } from "../model/snapshot.ts";
+import { DEFAULT_CONCURRENCY } from "../storage/aws/clients.ts";
+import { fileBudget } from "../storage/file-budget.ts";
 import { assertSchemaAllowed, type NamingOptions, nameRegister, nameTable } from "./naming.ts";
-import { listOnChange, type OnChange } from "./on-change.ts";
-import { problemOf } from "./problem.ts";
-import { type SelectionOptions, selectionOf } from "./selection.ts";
 import { openSession, type Session, type SessionOptions } from "./session.ts";
-import type { DiscoveryContext, SourceEntry, SourceTable } from "./source.ts";
-import { chooseSources } from "./sources.ts";
+import { type SelectionOptions, selectionOf } from "./sources/selection.ts";
+import type { DiscoveryContext, SourceEntry, SourceTable } from "./sources/source.ts";
+import { chooseSources } from "./sources/source-kinds.ts";
 
 export interface DiscoverOptions extends SessionOptions, SelectionOptions, NamingOptions {
   /** `live` leaves Delta tables to `delta_scan`; `snapshot` replays their logs. The default is `live` for Flowfile only. */
@@ -29,11 +22,15 @@ export interface DiscoverOptions extends SessionOptions, SelectionOptions, Namin
   readonly refreshSince?: number;
 }
 
-/** What a rebuild knows from its existing output. */
-export interface Earlier {
-  readonly onChange: OnChange;
-  definitionOf(table: TableDefinition): TableDefinition | undefined;
+/** Lists one table for the current run. */
+export type ListTable = (table: SourceTable) => Promise<TableSnapshot>;
+
+/** The output that a rebuild replaces. */
+export interface PreviousCatalog {
+  /** The table as that output has it, if it does. */
   read(table: TableDefinition): Promise<TableSnapshot | undefined>;
+  /** Lists a table by calling `list`, and applies the rebuild's own rules to the result. */
+  relist(table: SourceTable, list: ListTable): Promise<TableSnapshot>;
 }
 
 export type Finding =
@@ -42,7 +39,7 @@ export type Finding =
 
 export interface Discovery {
   readonly builtAt: number;
-  /** A table counts as out of memory once the next finding is asked for. */
+  /** Asking for the next finding frees the last table's share of the memory budget, so keep little of each. */
   readonly findings: AsyncIterable<Finding>;
 }
 
@@ -61,12 +58,12 @@ const FATAL_CODES = ["missing-credentials", "missing-region"];
  * const snapshot = await discover({ region: "eu-west-1", include: ["^sales$"] });
  */
 export async function discover(options: DiscoverOptions = {}): Promise<Snapshot> {
-  const { tables, ...rest } = await survey(options, (table) => table);
+  const { tables, ...rest } = await discoverAs(options, (table) => table);
   return { ...rest, tables };
 }
 
 /** `discover`, keeping only what `keep` makes of each table. */
-export async function survey<T extends Pick<CatalogTable, "schema" | "view">>(
+export async function discoverAs<T extends Pick<CatalogTable, "schema" | "view">>(
   options: DiscoverOptions,
   keep: (table: CatalogTable) => T,
 ): Promise<{ builtAt: number; tables: T[]; problems: Problem[] }> {
@@ -91,7 +88,11 @@ export async function survey<T extends Pick<CatalogTable, "schema" | "view">>(
 }
 
 /** The streaming form of `discover`. Its caller checks the names, and closes the session. */
-export function startDiscovery(session: Session, options: DiscoverOptions, earlier?: Earlier): Discovery {
+export function startDiscovery(
+  session: Session,
+  options: DiscoverOptions,
+  previousCatalog?: PreviousCatalog,
+): Discovery {
   const selection = selectionOf(options);
   const sources = chooseSources(options);
   const context = session.context();
@@ -114,7 +115,7 @@ export function startDiscovery(session: Session, options: DiscoverOptions, earli
     tell?.({ kind: "found", database: definition.database, table: definition.name });
     const { store, release } = takeShare();
     try {
-      const table = await snapshotTable(entry.table, session, { ...context, store }, options, earlier);
+      const table = await snapshotTable(entry.table, session, { ...context, store }, options, previousCatalog);
       const files = countFiles(table.partitions);
       tell?.({ kind: "listed", database: definition.database, table: definition.name, files });
       return [{ kind: "table", table }, release];
@@ -146,7 +147,7 @@ async function snapshotTable(
   session: Session,
   context: DiscoveryContext,
   options: DiscoverOptions,
-  earlier: Earlier | undefined,
+  previousCatalog: PreviousCatalog | undefined,
 ): Promise<CatalogTable> {
   const name = nameTable(found, options);
   assertSchemaAllowed(name.schema);
@@ -156,11 +157,11 @@ async function snapshotTable(
     delta && definition.layout.kind === "delta"
       ? { ...found, definition: { ...definition, layout: { kind: "delta", live: delta === "live" } } }
       : found;
-  const previous = earlier && (() => earlier.read(definition));
+  const previous = previousCatalog && (() => previousCatalog.read(definition));
   const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous }, context);
-  const listed = await listOnChange(table, earlier?.definitionOf(definition), earlier?.onChange ?? "always", list);
+  const listed = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
   if (!options.analyze) return { ...listed, ...name };
-  const { analyzeTable } = await import("./parquet/analyze.ts");
+  const { analyzeTable } = await import("./metadata/parquet/analyze.ts");
   return { ...(await analyzeTable(listed, context, await session.memo(definition.location))), ...name };
 }
 

@@ -1,19 +1,14 @@
-import { ownedNames } from "../emit/table-objects.ts";
-import { CatalogError, UsageError } from "../errors.ts";
-import type { SourceKind, TableDefinition } from "../snapshot/definition.ts";
-import type { CatalogTable } from "../snapshot/snapshot.ts";
-import type { SourceTable } from "./source.ts";
+import type { SourceKind } from "../model/definition.ts";
+import { CatalogError, UsageError } from "../model/errors.ts";
+import { foldName, nameKey, ownedNames, type TableName } from "../model/names.ts";
+import type { CatalogTable } from "../model/snapshot.ts";
+import type { SourceTable } from "./sources/source.ts";
 
 export interface NamingOptions {
   /** A table's schema. `{database}` is the default; Flowfile also fills `{catalog}` and `{schema}`. */
   readonly schemaTemplate?: string;
   /** Put before each view's name. It takes the same placeholders. */
   readonly viewPrefix?: string;
-}
-
-export interface TableName {
-  readonly schema: string;
-  readonly view: string;
 }
 
 const OWN_SCHEMA = "_catalog";
@@ -29,21 +24,6 @@ const SOURCE_NAMES: Record<SourceKind, string> = {
 };
 
 const NEXT_STEP = "Set them apart with --schema-template or --view-prefix, or leave one out with --exclude.";
-
-/** DuckDB takes names as the same when they differ only in the case of ASCII letters. */
-export function foldName(name: string): string {
-  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-}
-
-/** One key for all the spellings of a qualified name. */
-export function nameKey(...parts: readonly string[]): string {
-  return JSON.stringify(parts.map(foldName));
-}
-
-/** A table as its source knows it, whatever DuckDB calls it. */
-export function identityOf({ source, database, name }: TableDefinition): string {
-  return JSON.stringify([source, database, name]);
-}
 
 export function nameTable({ definition, placeholders }: SourceTable, options: NamingOptions): TableName {
   const values = new Map(Object.entries({ database: definition.database, ...placeholders }));

@@ -1,26 +1,18 @@
 import { setMaxListeners } from "node:events";
-import { CatalogError } from "../errors.ts";
-import { isS3 } from "../paths/location.ts";
-import {
-  Cache,
-  type CacheKey,
-  type CacheOptions,
-  type Dated,
-  digestOf,
-  isRecent,
-  type Memo,
-} from "../snapshot/cache.ts";
-import type { RegisteredPartition, TableDefinition } from "../snapshot/definition.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
-import { type AwsOptions, createAws } from "./aws.ts";
-import { type CachedListOptions, type ListingShelf, listCached } from "./cached-listing.ts";
-import { findInSources } from "./find-in-sources.ts";
-import { DEFAULT_MAX_FILES } from "./limits.ts";
-import type { OnProgress } from "./progress.ts";
-import type { DiscoveryContext, SourceTable } from "./source.ts";
-import { glueOrigin, otherSources, type SourceOptions, usesGlue } from "./sources.ts";
-import type { Store } from "./store.ts";
-import { createStore } from "./stores/index.ts";
+import { Cache, type CacheKey, type CacheOptions, type Dated, digestOf, isRecent, type Memo } from "../cache/cache.ts";
+import type { RegisteredPartition, TableDefinition } from "../model/definition.ts";
+import { CatalogError } from "../model/errors.ts";
+import { DEFAULT_MAX_FILES } from "../model/limits.ts";
+import { isS3 } from "../model/location.ts";
+import type { OnProgress } from "../model/progress.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
+import { type AwsOptions, createAws } from "../storage/aws/clients.ts";
+import { createStore } from "../storage/create-store.ts";
+import type { Store } from "../storage/store.ts";
+import { type CachedListOptions, type ListingShelf, listCached } from "./listing/cached-listing.ts";
+import { findInSources } from "./sources/find-in-sources.ts";
+import type { DiscoveryContext, SourceTable } from "./sources/source.ts";
+import { glueOrigin, otherSources, type SourceOptions, usesGlue } from "./sources/source-kinds.ts";
 
 export interface SessionOptions extends AwsOptions, SourceOptions, CacheOptions {
   /** The most files that one table may have. */
@@ -111,7 +103,7 @@ export class Session {
   async #lookupInGlue(database: string, table: string, options: LookupOptions): Promise<Dated<FoundTable>> {
     let fetched: FoundTable | undefined;
     const fetch = async () => {
-      const { getGlueTable } = await import("./glue/source.ts");
+      const { getGlueTable } = await import("./sources/glue/source.ts");
       // The request itself reports a client that cannot be made.
       this.aws.glue().then(options.onWaiting, () => {});
       fetched ??= await getGlueTable(this.aws, this.#options, database, table, this.context());

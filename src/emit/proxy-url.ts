@@ -1,4 +1,4 @@
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 
 /** Paths are appended to a proxy's URL and stored in the output, so it may have no query and no credential. */
 export function checkProxy(proxy: string | undefined): void {

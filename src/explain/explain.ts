@@ -1,14 +1,14 @@
-import { summarise, type TableSummary } from "../discover/table-summary.ts";
 import { athenaDdl } from "../emit/athena/ddl.ts";
 import { type GlueRecord, glueRecordOf } from "../emit/athena/record.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { hasPartitionTime } from "../emit/view-columns.ts";
-import { UnsupportedError } from "../errors.ts";
+import { hasPartitionTime } from "../emit/views/view-columns.ts";
+import type { Column } from "../model/columns.ts";
+import type { Layout } from "../model/definition.ts";
+import { UnsupportedError } from "../model/errors.ts";
+import { describeType } from "../model/hive-types.ts";
+import type { CatalogTable } from "../model/snapshot.ts";
+import { summarise, type TableSummary } from "../model/table-summary.ts";
 import { expectedPrefixes } from "../projection/projection.ts";
-import type { Column } from "../snapshot/columns.ts";
-import type { Layout } from "../snapshot/definition.ts";
-import { describeType } from "../snapshot/hive-types.ts";
-import type { CatalogTable } from "../snapshot/snapshot.ts";
 import { costOfFilter, type FilterCost } from "./filter.ts";
 import { type Timeline, timelineOf } from "./timeline.ts";
 

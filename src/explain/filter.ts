@@ -1,13 +1,13 @@
 import { mkdtemp, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { withEngine } from "../duckdb/engine.ts";
+import { name, sql, verbatim } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { name, sql, verbatim } from "../emit/sql.ts";
-import { tableQuery } from "../emit/table-query.ts";
-import { withEngine } from "../engine.ts";
-import { messageOf } from "../errors.ts";
-import { selectPartitions } from "../query/select-partitions.ts";
-import { countBytes, countFiles, type Partition, type TableSnapshot } from "../snapshot/snapshot.ts";
+import { tableQuery } from "../emit/views/table-query.ts";
+import { messageOf } from "../model/errors.ts";
+import { countBytes, countFiles, type Partition, type TableSnapshot } from "../model/snapshot.ts";
+import { selectPartitions } from "../query/prune/select-partitions.ts";
 
 export interface FilterCost {
   readonly where: string;

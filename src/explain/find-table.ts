@@ -1,9 +1,9 @@
+import { withCatalogFile } from "../build/catalog-file.ts";
 import { suggestion } from "../config/nearest.ts";
 import { openSession, type SessionOptions } from "../discover/session.ts";
-import { withCatalogFile } from "../emit/catalog-file.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { CatalogError, UsageError } from "../errors.ts";
-import type { CatalogTable } from "../snapshot/snapshot.ts";
+import { CatalogError, UsageError } from "../model/errors.ts";
+import type { CatalogTable } from "../model/snapshot.ts";
 
 /** Lists the table now, from its source. */
 export async function listedTable(

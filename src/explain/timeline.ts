@@ -1,4 +1,4 @@
-import type { Partition } from "../snapshot/snapshot.ts";
+import type { Partition } from "../model/snapshot.ts";
 
 export interface Timeline {
   /** Files count under their partition's time where there is one, or else under their last change. */

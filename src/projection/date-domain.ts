@@ -1,6 +1,6 @@
-import { UnsupportedError } from "../errors.ts";
-import { comparePaths, firstIndex } from "../paths/order.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import { UnsupportedError } from "../model/errors.ts";
+import { comparePaths, firstIndex } from "../model/path-order.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { addTime, DAY, UNIT_LENGTHS } from "./calendar.ts";
 import { type DateGrid, dateGrid } from "./date-grid.ts";
 import { type DatePattern, datePattern } from "./date-pattern.ts";

@@ -1,4 +1,4 @@
-import { firstIndex } from "../paths/order.ts";
+import { firstIndex } from "../model/path-order.ts";
 import { addTime, dayStart, TIME_UNITS, type TimeUnit, UNIT_LENGTHS } from "./calendar.ts";
 import type { DatePattern } from "./date-pattern.ts";
 import { boundsOf, type KeySettings, wholeNumber } from "./domain.ts";

@@ -1,4 +1,4 @@
-import { CatalogError, UnsupportedError } from "../errors.ts";
+import { CatalogError, UnsupportedError } from "../model/errors.ts";
 import { dayStart, daysIn, TIME_UNITS, type TimeUnit } from "./calendar.ts";
 import { type DateField, dateField, type FieldName } from "./date-fields.ts";
 

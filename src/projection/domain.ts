@@ -1,8 +1,8 @@
-import { CatalogError } from "../errors.ts";
-import { comparePaths, indexAfter } from "../paths/order.ts";
-import type { Column } from "../snapshot/columns.ts";
-import { isText } from "../snapshot/columns.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import type { Column } from "../model/columns.ts";
+import { isText } from "../model/columns.ts";
+import { CatalogError } from "../model/errors.ts";
+import { comparePaths, indexAfter } from "../model/path-order.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { escapePathName, unescapePathName } from "./hive-path.ts";
 import { keyValue, tryKeyValue } from "./key-value.ts";
 

@@ -1,5 +1,5 @@
-import { CatalogError } from "../errors.ts";
-import type { Column } from "../snapshot/columns.ts";
+import type { Column } from "../model/columns.ts";
+import { CatalogError } from "../model/errors.ts";
 import { datePattern } from "./date-pattern.ts";
 
 /** A Firehose prefix as Athena's partition projection. */

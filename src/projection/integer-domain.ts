@@ -1,4 +1,4 @@
-import { comparePaths } from "../paths/order.ts";
+import { comparePaths } from "../model/path-order.ts";
 import { boundsOf, type Domain, type KeySettings, wholeNumber } from "./domain.ts";
 import { keyValue } from "./key-value.ts";
 

@@ -1,8 +1,8 @@
-import { CatalogError } from "../errors.ts";
-import { comparePaths } from "../paths/order.ts";
-import type { ColumnType } from "../snapshot/columns.ts";
-import { isText } from "../snapshot/columns.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import type { ColumnType } from "../model/columns.ts";
+import { isText } from "../model/columns.ts";
+import { CatalogError } from "../model/errors.ts";
+import { comparePaths } from "../model/path-order.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { timeOfParts } from "./calendar.ts";
 import { DEFAULT_PARTITION } from "./hive-path.ts";
 

@@ -1,6 +1,6 @@
-import { UnsupportedError } from "../errors.ts";
-import { folderOf, isS3, splitS3 } from "../paths/location.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import { UnsupportedError } from "../model/errors.ts";
+import { folderOf, isS3, splitS3 } from "../model/location.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { type Domain, listedDomain } from "./domain.ts";
 import type { PartitionClock } from "./partition-time.ts";
 import type { Template } from "./template.ts";

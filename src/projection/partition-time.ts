@@ -1,7 +1,7 @@
-import type { Column } from "../snapshot/columns.ts";
-import { isText } from "../snapshot/columns.ts";
-import type { TableDefinition } from "../snapshot/definition.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import type { Column } from "../model/columns.ts";
+import { isText } from "../model/columns.ts";
+import type { TableDefinition } from "../model/definition.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { partsOfTime, type TimeUnit, timeOfParts } from "./calendar.ts";
 import { datePattern } from "./date-pattern.ts";
 import { unescapePathName } from "./hive-path.ts";

@@ -1,8 +1,8 @@
-import { UnsupportedError } from "../errors.ts";
-import { asFolder, normaliseLocation } from "../paths/location.ts";
-import type { Column } from "../snapshot/columns.ts";
-import type { TableDefinition } from "../snapshot/definition.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import type { Column } from "../model/columns.ts";
+import type { TableDefinition } from "../model/definition.ts";
+import { UnsupportedError } from "../model/errors.ts";
+import { asFolder, normaliseLocation } from "../model/location.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import { dateDomain } from "./date-domain.ts";
 import { type Domain, enumDomain, injectedDomain, invalidProjection, type KeySettings } from "./domain.ts";
 import { escapePathName } from "./hive-path.ts";

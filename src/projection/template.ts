@@ -1,6 +1,6 @@
-import { UnsupportedError } from "../errors.ts";
-import { comparePaths, LAST_CHARACTER, sharedStart } from "../paths/order.ts";
-import type { KeyValue } from "../snapshot/snapshot.ts";
+import { UnsupportedError } from "../model/errors.ts";
+import { comparePaths, LAST_CHARACTER, sharedStart } from "../model/path-order.ts";
+import type { KeyValue } from "../model/snapshot.ts";
 import type { Domain } from "./domain.ts";
 
 /** A placeholder and the fixed text after it. */

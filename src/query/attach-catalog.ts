@@ -1,16 +1,16 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { describeObject, dropStatements, ownershipOf, takenNames } from "../build/objects.ts";
-import { createAws } from "../discover/aws.ts";
+import { openStoredCatalog } from "../build/stored-catalog.ts";
 import { type DiscoverOptions, discover } from "../discover/discover.ts";
-import { catalogStatements } from "../emit/catalog.ts";
+import { name, type Sql, sql, text } from "../duckdb/sql.ts";
+import { s3Setup } from "../emit/catalog/s3-setup.ts";
+import { catalogStatements } from "../emit/catalog/statements.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { checkProxy } from "../emit/proxy-url.ts";
-import { s3Setup } from "../emit/s3-setup.ts";
-import { name, type Sql, sql, text } from "../emit/sql.ts";
-import { openStoredCatalog } from "../emit/stored-catalog.ts";
-import { ownedNames } from "../emit/table-objects.ts";
-import { CatalogError } from "../errors.ts";
-import type { Snapshot } from "../snapshot/snapshot.ts";
+import { CatalogError } from "../model/errors.ts";
+import { ownedNames } from "../model/names.ts";
+import type { Snapshot } from "../model/snapshot.ts";
+import { createAws } from "../storage/aws/clients.ts";
 import { grantS3Access } from "./s3-access.ts";
 
 /** What `attachCatalog` needs of a connection. One from any version of `@duckdb/node-api` has it. */

@@ -1,8 +1,8 @@
-import { nameKey } from "../discover/naming.ts";
+import type { CacheOptions } from "../cache/cache.ts";
 import type { SessionOptions } from "../discover/session.ts";
 import { checkProxy } from "../emit/proxy-url.ts";
-import { UsageError } from "../errors.ts";
-import type { CacheOptions } from "../snapshot/cache.ts";
+import { UsageError } from "../model/errors.ts";
+import { nameKey } from "../model/names.ts";
 import { scriptOf } from "./rewrite.ts";
 import { openRewriter, type Rewriter } from "./rewriter.ts";
 import { type CachedTableMetadata, tableMetadata } from "./table-metadata.ts";

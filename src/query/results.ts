@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { type Sql, sql } from "../emit/sql.ts";
+import { type Sql, sql } from "../duckdb/sql.ts";
 
 type Cells = readonly (string | null)[];
 

@@ -1,11 +1,11 @@
-import { s3Setup } from "../emit/s3-setup.ts";
-import { name, type Sql, sql, verbatim } from "../emit/sql.ts";
-import { tableQuery } from "../emit/table-query.ts";
-import { isLive } from "../snapshot/formats.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
-import { applyEdits, replaceName } from "./edits.ts";
-import { type Pruner, prune, type Read } from "./prune.ts";
-import { sessionCheck } from "./session-check.ts";
+import { name, type Sql, sql, verbatim } from "../duckdb/sql.ts";
+import { s3Setup } from "../emit/catalog/s3-setup.ts";
+import { tableQuery } from "../emit/views/table-query.ts";
+import { isLive } from "../model/formats.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
+import { applyEdits, replaceName } from "./parse/edits.ts";
+import { type Pruner, prune, type Read } from "./prune/prune.ts";
+import { sessionCheck } from "./prune/session-check.ts";
 
 export interface Rewritten {
   /** The statements, with their files written in and no semicolon after the last. */

@@ -1,14 +1,14 @@
-import { nameKey } from "../discover/naming.ts";
 import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { checkProxy } from "../emit/proxy-url.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
-import { findReferences } from "./references.ts";
+import { nameKey } from "../model/names.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
+import { findReferences } from "./parse/references.ts";
+import { parseQuery } from "./parse/syntax.ts";
+import { firstGlueTable } from "./parse/tokens.ts";
+import { type Evaluator, openEvaluator, type SelectorOptions } from "./prune/selector.ts";
 import { type Rewritten, rewrite } from "./rewrite.ts";
-import { type Evaluator, openEvaluator, type SelectorOptions } from "./selector.ts";
-import { parseQuery } from "./syntax.ts";
 import { type Lifetimes, type Metadata, Tables } from "./tables.ts";
-import { firstGlueTable } from "./tokens.ts";
 
 export interface RewriterOptions extends SessionOptions, EmitOptions, SelectorOptions {}
 

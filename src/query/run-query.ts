@@ -1,9 +1,9 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { nameKey } from "../discover/naming.ts";
-import { type Sql, sql, text } from "../emit/sql.ts";
-import { openEngine } from "../engine.ts";
-import { CatalogError, UsageError } from "../errors.ts";
-import type { Read } from "./prune.ts";
+import { openEngine } from "../duckdb/engine.ts";
+import { type Sql, sql, text } from "../duckdb/sql.ts";
+import { CatalogError, UsageError } from "../model/errors.ts";
+import { nameKey } from "../model/names.ts";
+import type { Read } from "./prune/prune.ts";
 import { tablesRead } from "./rewrite.ts";
 import type { Rewriter, RewriterOptions } from "./rewriter.ts";
 import { grantS3Access } from "./s3-access.ts";

@@ -1,11 +1,11 @@
-import type { Aws } from "../discover/aws.ts";
-import { explainAwsError } from "../discover/aws-errors.ts";
+import { join, type Sql, sql, text } from "../duckdb/sql.ts";
+import { bucketOptions, bucketsOf, s3Setup, secretName } from "../emit/catalog/s3-setup.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { bucketOptions, bucketsOf, s3Setup, secretName } from "../emit/s3-setup.ts";
-import { join, type Sql, sql, text } from "../emit/sql.ts";
-import { CatalogError, messageOf } from "../errors.ts";
-import { isLive } from "../snapshot/formats.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
+import { CatalogError, messageOf } from "../model/errors.ts";
+import { isLive } from "../model/formats.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
+import type { Aws } from "../storage/aws/clients.ts";
+import { explainAwsError } from "../storage/aws/errors.ts";
 
 /** Gives an error's message with every credential taken out. DuckDB quotes statements and access keys in its errors. */
 type Redact = (error: unknown) => string;

@@ -1,5 +1,5 @@
 import type { Table } from "@aws-sdk/client-glue";
-import type { TableDefinition } from "../snapshot/definition.ts";
+import type { TableDefinition } from "../model/definition.ts";
 import type { Metadata } from "./tables.ts";
 
 /** One key's `projection.*` properties. */

@@ -1,9 +1,9 @@
-import { nameKey } from "../discover/naming.ts";
+import { name, type Sql, sql } from "../duckdb/sql.ts";
+import { s3Setup } from "../emit/catalog/s3-setup.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { s3Setup } from "../emit/s3-setup.ts";
-import { name, type Sql, sql } from "../emit/sql.ts";
-import { tableQuery } from "../emit/table-query.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
+import { tableQuery } from "../emit/views/table-query.ts";
+import { nameKey } from "../model/names.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
 
 /**
  * Makes the view `GLUE__db_table` for each table. That name is the same for `a_b.c` and `a.b_c`, so once both have been

@@ -1,16 +1,16 @@
+import { type Dated, digestOf } from "../cache/cache.ts";
+import { Recent } from "../cache/recent.ts";
 import { sortPartitions } from "../discover/listing/partition-order.ts";
-import { nameKey } from "../discover/naming.ts";
 import type { FoundTable, Session } from "../discover/session.ts";
-import { bucketsOf } from "../emit/s3-setup.ts";
-import { isS3 } from "../paths/location.ts";
-import { type Dated, digestOf } from "../snapshot/cache.ts";
-import type { RegisteredPartition, TableDefinition } from "../snapshot/definition.ts";
-import type { TableSnapshot } from "../snapshot/snapshot.ts";
-import { type Box, holds } from "./boxes.ts";
-import type { KeyFilter } from "./key-filter.ts";
-import { Recent } from "./recent.ts";
-import type { Selector } from "./selector.ts";
-import { type Narrow, wantedOfProjected, wantedOfRegistered } from "./wanted-partitions.ts";
+import { bucketsOf } from "../emit/catalog/s3-setup.ts";
+import type { RegisteredPartition, TableDefinition } from "../model/definition.ts";
+import { isS3 } from "../model/location.ts";
+import { nameKey } from "../model/names.ts";
+import type { TableSnapshot } from "../model/snapshot.ts";
+import { type Box, holds } from "./prune/boxes.ts";
+import type { KeyFilter } from "./prune/key-filter.ts";
+import type { Selector } from "./prune/selector.ts";
+import { type Narrow, wantedOfProjected, wantedOfRegistered } from "./prune/wanted-partitions.ts";
 
 export interface Lifetimes {
   readonly maxEntries: number;

@@ -1,5 +1,5 @@
-import { parseWaitTarget } from "../discover/wait-for.ts";
-import { splitS3 } from "../paths/location.ts";
+import { splitS3 } from "../model/location.ts";
+import { parseWaitTarget } from "../storage/aws/wait-for.ts";
 
 /** What a build touches, besides the buckets that hold the tables. */
 export interface BuildNeeds {

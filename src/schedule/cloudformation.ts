@@ -1,5 +1,5 @@
 import { stringify } from "yaml";
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import { awsCron } from "./aws-cron.ts";
 import { allow, type BuildNeeds, buildStatements, unsubstituted } from "./build-policy.ts";
 import { shellWord } from "./rebuild-command.ts";

@@ -1,4 +1,4 @@
-import { UsageError } from "../errors.ts";
+import { UsageError } from "../model/errors.ts";
 import { assertOneLine, type RebuildCommand, shellWord } from "./rebuild-command.ts";
 import { formatValues, minuteStep, nextRunsComment, type Recurrence, scheduleError } from "./recurrence.ts";
 

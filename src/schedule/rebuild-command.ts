@@ -1,8 +1,8 @@
-import { flagName, type OptionSpecs, type Setting } from "../commands/command.ts";
+import { flagName, type OptionSpecs, type Setting } from "../config/options.ts";
 import { absolutePath } from "../config/settings.ts";
 import { parseBoolean } from "../config/values.ts";
-import { UsageError } from "../errors.ts";
-import { holdsAwsKeys } from "../paths/location.ts";
+import { UsageError } from "../model/errors.ts";
+import { holdsAwsKeys } from "../model/location.ts";
 
 /** What a scheduler on this machine has to run. It inherits nothing from the user's shell. */
 export interface RebuildCommand {

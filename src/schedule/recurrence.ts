@@ -1,5 +1,5 @@
 import { Cron, CronPattern } from "croner";
-import { messageOf, UsageError } from "../errors.ts";
+import { messageOf, UsageError } from "../model/errors.ts";
 
 /** A field's values in order, or undefined where it allows them all. */
 export type Values = readonly number[] | undefined;

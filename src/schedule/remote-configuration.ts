@@ -1,8 +1,8 @@
-import type { OptionSpecs, Setting } from "../commands/command.ts";
-import { readDeclarations } from "../discover/declared/declarations.ts";
-import type { DeclaredTables } from "../discover/sources.ts";
-import { UsageError } from "../errors.ts";
-import { isS3 } from "../paths/location.ts";
+import type { OptionSpecs, Setting } from "../config/options.ts";
+import { readDeclarations } from "../discover/sources/declared/declarations.ts";
+import type { DeclaredTables } from "../discover/sources/source-kinds.ts";
+import { UsageError } from "../model/errors.ts";
+import { isS3 } from "../model/location.ts";
 import { assertNoPassword } from "./rebuild-command.ts";
 
 /** These concern this machine alone. In CodeBuild the role gives the identity, and no cache outlives a run. */

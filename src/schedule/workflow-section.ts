@@ -1,8 +1,8 @@
 import { z } from "zod";
-import type { ConfigFile } from "../commands/command.ts";
 import { checkSection, mapping, sectionError, text, wholeNumber, yesOrNo } from "../config/check-section.ts";
 import { suggestion } from "../config/nearest.ts";
-import { messageOf } from "../errors.ts";
+import type { ConfigFile } from "../config/options.ts";
+import { messageOf } from "../model/errors.ts";
 import { glueCron } from "./aws-cron.ts";
 import { parseRecurrence } from "./recurrence.ts";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { tableStatements } from "../../src/emit/table-objects.ts";
+import { tableStatements } from "../../src/emit/views/table-objects.ts";
 import { partitionOf, tableOf } from "../emit/tables.ts";
 import { runCli } from "../support/cli.ts";
 import { duckdb, scratch } from "../support/duckdb.ts";

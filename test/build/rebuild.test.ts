@@ -1,7 +1,7 @@
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { withoutSetup } from "../../src/emit/script.ts";
+import { withoutSetup } from "../../src/emit/catalog/script.ts";
 import { duckdb } from "../support/duckdb.ts";
 import { partitionRecord, projection, tableRecord } from "../support/glue-records.ts";
 import { awsLake, inFile, localLake, namesOf } from "./lakes.ts";

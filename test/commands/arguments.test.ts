@@ -2,7 +2,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseArguments } from "../../src/commands/arguments.ts";
 import { resolveSettings } from "../../src/config/settings.ts";
-import { UsageError } from "../../src/errors.ts";
+import { UsageError } from "../../src/model/errors.ts";
 
 const command = {
   name: "query",

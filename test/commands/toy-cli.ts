@@ -4,7 +4,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { defineCommand } from "../../src/commands/command.ts";
 import { main } from "../../src/commands/main.ts";
 import { writeOut } from "../../src/commands/print.ts";
-import { CatalogError } from "../../src/errors.ts";
+import { CatalogError } from "../../src/model/errors.ts";
 
 function* lines(count) {
   for (let line = 0; line < count; line++) yield `${String(line).padStart(999)}\n`;
@@ -18,7 +18,7 @@ const acts = {
   much: () => writeOut(lines(5000)),
   endless: () => writeOut(lines(Infinity)),
   async sdk() {
-    const aws = (await import("../../src/discover/aws.ts")).createAws({});
+    const aws = (await import("../../src/storage/aws/clients.ts")).createAws({});
     await Promise.all([aws.glue(), aws.s3()]);
     aws.close();
   },

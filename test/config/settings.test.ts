@@ -5,7 +5,7 @@ import { parseArguments } from "../../src/commands/arguments.ts";
 import { commands } from "../../src/commands/index.ts";
 import { loadConfiguration, resolveSettings } from "../../src/config/settings.ts";
 import { variableName } from "../../src/config/values.ts";
-import { UsageError } from "../../src/errors.ts";
+import { UsageError } from "../../src/model/errors.ts";
 import { runCli } from "../support/cli.ts";
 import { yamlFile, yamlIn } from "./files.ts";
 

@@ -5,7 +5,7 @@ import { S3Client } from "@aws-sdk/client-s3";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
 import { discover } from "../../src/discover/discover.ts";
 import { openSession } from "../../src/discover/session.ts";
-import { countFiles } from "../../src/snapshot/snapshot.ts";
+import { countFiles } from "../../src/model/snapshot.ts";
 import { awsLake, DAILY, daysAgo, localLake, namesOf } from "../build/lakes.ts";
 import { partitionRecord, tableRecord } from "../support/glue-records.ts";
 

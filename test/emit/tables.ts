@@ -1,7 +1,7 @@
 import { copyFileSync, linkSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { catalogStatements } from "../../src/emit/catalog.ts";
-import { parseHiveType } from "../../src/snapshot/hive-types.ts";
+import { catalogStatements } from "../../src/emit/catalog/statements.ts";
+import { parseHiveType } from "../../src/model/hive-types.ts";
 import { openDuckDB, quote } from "../support/duckdb.ts";
 
 /** `{ id: "int" }` as columns. */

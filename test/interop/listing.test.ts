@@ -1,12 +1,12 @@
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import { expect, onTestFinished, test } from "vitest";
-import { createAws } from "../../src/discover/aws.ts";
-import { listObjects } from "../../src/discover/listing/list-objects.ts";
 import { listTable } from "../../src/discover/listing/list-table.ts";
-import { createStore } from "../../src/discover/stores/index.ts";
-import { NOW } from "../listing/memory-store.ts";
-import { filesOf, injected, integer, projected, registered } from "../listing/tables.ts";
+import { createAws } from "../../src/storage/aws/clients.ts";
+import { createStore } from "../../src/storage/create-store.ts";
+import { listObjects } from "../../src/storage/scan/list-objects.ts";
+import { filesOf, injected, integer, projected, registered } from "../discover/listing/tables.ts";
+import { NOW } from "../storage/memory-store.ts";
 import { startMinio, startMoto } from "./support/servers.ts";
 
 // MinIO loses keys when asked to start within `a/` beside folders such as `a-b/`.

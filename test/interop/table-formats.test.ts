@@ -3,12 +3,12 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { writeFlowfileCatalog } from "../flowfile/catalog-db.ts";
-import { savedCatalog } from "../glue/catalog.ts";
+import { deltaRecord } from "../discover/metadata/delta-log.ts";
+import { writeFlowfileCatalog } from "../discover/sources/flowfile/catalog-db.ts";
+import { savedCatalog } from "../discover/sources/glue/catalog.ts";
 import { runCli } from "../support/cli.ts";
 import { duckdb, quote } from "../support/duckdb.ts";
 import { runProgram } from "../support/process.ts";
-import { deltaRecord } from "../table-formats/delta-log.ts";
 import { condaEnvironment } from "./support/conda.ts";
 import { duckdbCli } from "./support/duckdb-cli.ts";
 

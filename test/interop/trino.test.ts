@@ -3,7 +3,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { tableQuery } from "../../src/emit/table-query.ts";
+import { tableQuery } from "../../src/emit/views/table-query.ts";
 import { CASES, lakeOf } from "../emit/readers/cases.ts";
 import { randomTables } from "../emit/readers/random-tables.ts";
 import { eachEngine } from "../scenarios/each-engine.ts";

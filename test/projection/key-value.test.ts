@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
+import { parseHiveType } from "../../src/model/hive-types.ts";
 import { escapePathName, unescapePathName } from "../../src/projection/hive-path.ts";
 import { compareKeyValues, keyValue } from "../../src/projection/key-value.ts";
-import { parseHiveType } from "../../src/snapshot/hive-types.ts";
 
 test.each([
   ["string", "07", "07"],

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { partitionClock } from "../../src/projection/partition-time.ts";
-import { NOW } from "../listing/memory-store.ts";
-import { date, injected, integer, oneOf, projected, registered } from "../listing/tables.ts";
+import { date, injected, integer, oneOf, projected, registered } from "../discover/listing/tables.ts";
+import { NOW } from "../storage/memory-store.ts";
 
 function timeOf({ definition }, values, known = [values]) {
   const time = partitionClock(definition, NOW, known)?.timeOf(values);

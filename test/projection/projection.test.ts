@@ -3,8 +3,8 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { datePattern } from "../../src/projection/date-pattern.ts";
 import { expectedPrefixes, keyDomain, templateOf } from "../../src/projection/projection.ts";
-import { NOW } from "../listing/memory-store.ts";
-import { date, injected, integer, oneOf, projected } from "../listing/tables.ts";
+import { date, injected, integer, oneOf, projected } from "../discover/listing/tables.ts";
+import { NOW } from "../storage/memory-store.ts";
 
 const valuesOf = (key, limit = 100) => keyDomain(projected({ k: key }).definition, 0, NOW, limit);
 const every = (interval, unit) => ({ interval: `${interval}`, "interval.unit": unit });

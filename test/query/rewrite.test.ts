@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test, vi } from "vitest";
 import { discover, GlueTableCache } from "../../src/index.ts";
-import { selectPartitions } from "../../src/query/select-partitions.ts";
+import { selectPartitions } from "../../src/query/prune/select-partitions.ts";
 import { duckdb, openDuckDB } from "../support/duckdb.ts";
 import { ENGINES, engine } from "../support/engines.ts";
 import { runProgram } from "../support/process.ts";

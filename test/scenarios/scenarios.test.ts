@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { toSql, withoutSetup } from "../../src/emit/script.ts";
-import { tableQuery } from "../../src/emit/table-query.ts";
+import { toSql, withoutSetup } from "../../src/emit/catalog/script.ts";
+import { tableQuery } from "../../src/emit/views/table-query.ts";
 import { scratch } from "../support/duckdb.ts";
 import { eachEngine } from "./each-engine.ts";
 import { discoverLake, readScenario, SCENARIOS } from "./lake.ts";

@@ -1,12 +1,12 @@
-import { folderOf } from "../../paths/location.ts";
+import type { Reading } from "../../model/definition.ts";
+import { folderOf } from "../../model/location.ts";
+import type { DataFile, KeyValue, Partition } from "../../model/snapshot.ts";
 import type { PartitionClock } from "../../projection/partition-time.ts";
-import type { Reading } from "../../snapshot/definition.ts";
-import type { DataFile, KeyValue, Partition } from "../../snapshot/snapshot.ts";
-import type { DiscoveryContext } from "../source.ts";
-import type { StoredObject } from "../store.ts";
-import { detached, objectAt, tooManyFiles } from "./list-objects.ts";
+import { detached, objectAt, tooManyFiles } from "../../storage/scan/list-objects.ts";
+import { type Guide, scan } from "../../storage/scan/scan.ts";
+import type { StoredObject } from "../../storage/store.ts";
+import type { DiscoveryContext } from "../sources/source.ts";
 import type { Report, Strays } from "./report.ts";
-import { type Guide, scan } from "./scan.ts";
 
 /** A partition that an object belongs to. */
 export interface Owner {

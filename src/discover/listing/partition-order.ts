@@ -1,7 +1,7 @@
-import { comparePaths } from "../../paths/order.ts";
+import type { Column } from "../../model/columns.ts";
+import { comparePaths } from "../../model/path-order.ts";
+import type { Partition } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
-import type { Column } from "../../snapshot/columns.ts";
-import type { Partition } from "../../snapshot/snapshot.ts";
 
 /** By each key's value in turn, as its type orders it and with NULL last, then by prefix. */
 export function sortPartitions<P extends Pick<Partition, "values" | "prefix">>(

@@ -1,11 +1,11 @@
 import pMap from "p-map";
-import { folderOf, isS3, splitS3 } from "../../paths/location.ts";
-import { comparePaths, sharedStart } from "../../paths/order.ts";
+import type { TableDefinition } from "../../model/definition.ts";
+import { folderOf, isS3, splitS3 } from "../../model/location.ts";
+import { comparePaths, sharedStart } from "../../model/path-order.ts";
+import type { Partition } from "../../model/snapshot.ts";
 import { narrowedFrom, narrowedTo, perBucket } from "../../projection/narrowing.ts";
 import { expectedPrefixes, keyProperty } from "../../projection/projection.ts";
 import { matchesOf, seekIn, startOf, type Template } from "../../projection/template.ts";
-import type { TableDefinition } from "../../snapshot/definition.ts";
-import type { Partition } from "../../snapshot/snapshot.ts";
 import type { Collector } from "./collector.ts";
 import type { Expectation } from "./report.ts";
 import type { Subset } from "./subset.ts";

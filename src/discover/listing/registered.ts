@@ -1,11 +1,11 @@
 import pMap from "p-map";
-import { CatalogError } from "../../errors.ts";
-import { asFolder, folderOf, isS3, splitS3 } from "../../paths/location.ts";
-import { comparePaths, indexAfter, LAST_CHARACTER, sharedStart } from "../../paths/order.ts";
+import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
+import { CatalogError } from "../../model/errors.ts";
+import { asFolder, folderOf, isS3, splitS3 } from "../../model/location.ts";
+import { comparePaths, indexAfter, LAST_CHARACTER, sharedStart } from "../../model/path-order.ts";
+import { within } from "../../model/problem.ts";
+import type { KeyValue, Partition } from "../../model/snapshot.ts";
 import { keyValue } from "../../projection/key-value.ts";
-import type { RegisteredPartition, TableDefinition } from "../../snapshot/definition.ts";
-import type { KeyValue, Partition } from "../../snapshot/snapshot.ts";
-import { within } from "../problem.ts";
 import type { Collector, Owner, Search } from "./collector.ts";
 import type { Expectation, Strays } from "./report.ts";
 

@@ -1,6 +1,6 @@
-import { comparePaths } from "../../paths/order.ts";
-import type { Note } from "../../snapshot/snapshot.ts";
-import type { StoredObject } from "../store.ts";
+import { comparePaths } from "../../model/path-order.ts";
+import type { Note } from "../../model/snapshot.ts";
+import type { StoredObject } from "../../storage/store.ts";
 import { type Exclusion, exclusionOf } from "./visibility.ts";
 
 /** How many objects there are of one kind, and the first of them. */

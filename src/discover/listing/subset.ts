@@ -1,8 +1,8 @@
+import type { TableDefinition } from "../../model/definition.ts";
+import { sameDefinition } from "../../model/same-definition.ts";
+import type { KeyValue, Note, Partition, TableSnapshot } from "../../model/snapshot.ts";
 import type { WantedValues } from "../../projection/narrowing.ts";
 import type { PartitionClock } from "../../projection/partition-time.ts";
-import type { TableDefinition } from "../../snapshot/definition.ts";
-import { sameDefinition } from "../../snapshot/same-definition.ts";
-import type { KeyValue, Note, Partition, TableSnapshot } from "../../snapshot/snapshot.ts";
 
 /** List only the partitions that hold times at or after `since`, and keep the others from `previous`. */
 export interface Refresh {

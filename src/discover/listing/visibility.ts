@@ -1,4 +1,4 @@
-import type { StoredObject } from "../store.ts";
+import type { StoredObject } from "../../storage/store.ts";
 
 /** Why Athena leaves out an object that lies under a partition's location. */
 export type Exclusion = "hidden" | "empty" | "archived";

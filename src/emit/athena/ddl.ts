@@ -1,4 +1,4 @@
-import type { TableSnapshot } from "../../snapshot/snapshot.ts";
+import type { TableSnapshot } from "../../model/snapshot.ts";
 import { type GlueColumn, type GlueRecord, glueRecordOf, notExpressible } from "./record.ts";
 
 /** Athena limits a statement to 256 KiB. */

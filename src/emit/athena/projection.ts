@@ -1,5 +1,5 @@
-import type { Column } from "../../snapshot/columns.ts";
-import type { TableSnapshot } from "../../snapshot/snapshot.ts";
+import type { Column } from "../../model/columns.ts";
+import type { TableSnapshot } from "../../model/snapshot.ts";
 
 type Settings = Readonly<Record<string, string>>;
 

@@ -1,11 +1,11 @@
-import { serdeOf } from "../../discover/glue/serdes-classes.ts";
-import { UnsupportedError } from "../../errors.ts";
+import { type Column, containsType } from "../../model/columns.ts";
+import type { TableDefinition } from "../../model/definition.ts";
+import { UnsupportedError } from "../../model/errors.ts";
+import { isLive } from "../../model/formats.ts";
+import { formatHiveType } from "../../model/hive-types.ts";
+import { serdeOf } from "../../model/serde-classes.ts";
+import type { TableSnapshot } from "../../model/snapshot.ts";
 import { DEFAULT_PARTITION } from "../../projection/hive-path.ts";
-import { type Column, containsType } from "../../snapshot/columns.ts";
-import type { TableDefinition } from "../../snapshot/definition.ts";
-import { isLive } from "../../snapshot/formats.ts";
-import { formatHiveType } from "../../snapshot/hive-types.ts";
-import type { TableSnapshot } from "../../snapshot/snapshot.ts";
 import { projectionOf } from "./projection.ts";
 
 type Properties = Readonly<Record<string, string>>;

@@ -1,6 +1,6 @@
-import type { Column } from "../../snapshot/columns.ts";
-import { name, sql } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { name, sql } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { Column } from "../../model/columns.ts";
 import { mapLeaves } from "./leaves.ts";
 import type { Reader } from "./reader.ts";
 

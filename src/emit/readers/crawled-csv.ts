@@ -1,6 +1,6 @@
-import type { Column } from "../../snapshot/columns.ts";
-import { type CrawledCsvFormat, namesOfAHeader } from "../../snapshot/crawled-formats.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Column } from "../../model/columns.ts";
+import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
 import { decodeByName, decodeScalar, fileOptions, misfit } from "./crawled-values.ts";
 import { splitQuoted } from "./quoted-lines.ts";
 import type { Reader } from "./reader.ts";

@@ -1,6 +1,6 @@
-import type { Column, ColumnType } from "../../snapshot/columns.ts";
-import type { CrawledJsonFormat, Decoding, KeyDecoding } from "../../snapshot/crawled-formats.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Column, ColumnType } from "../../model/columns.ts";
+import type { CrawledJsonFormat, Decoding, KeyDecoding } from "../../model/crawled-formats.ts";
 import { decodeByName, decodeScalar, fileOptions, misfit, notA } from "./crawled-values.ts";
 import { mapList, packStruct, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";

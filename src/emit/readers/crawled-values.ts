@@ -1,8 +1,8 @@
-import type { ColumnType, Field } from "../../snapshot/columns.ts";
-import type { CrawledFormat, Decoding, NamedDecoding } from "../../snapshot/crawled-formats.ts";
-import { SPELLINGS, type Spelling, type SpellingName } from "../../snapshot/spellings.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { ColumnType, Field } from "../../model/columns.ts";
+import type { CrawledFormat, Decoding, NamedDecoding } from "../../model/crawled-formats.ts";
+import { SPELLINGS, type Spelling, type SpellingName } from "../../model/spellings.ts";
 
 /** Fails the query, naming the file. `fault` are pieces of text that follow its path. */
 export function misfit(...fault: readonly Sql[]): Sql {

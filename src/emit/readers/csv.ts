@@ -1,7 +1,7 @@
-import type { Column } from "../../snapshot/columns.ts";
-import { isText } from "../../snapshot/columns.ts";
-import type { CsvFormat } from "../../snapshot/formats.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Column } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
+import type { CsvFormat } from "../../model/formats.ts";
 import { mark, regexCharacter } from "./expressions.ts";
 import { splitQuoted } from "./quoted-lines.ts";
 import type { Reader } from "./reader.ts";

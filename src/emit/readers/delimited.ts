@@ -1,7 +1,7 @@
-import type { Column, ColumnType, Field } from "../../snapshot/columns.ts";
-import { isText } from "../../snapshot/columns.ts";
-import type { DelimitedFormat } from "../../snapshot/formats.ts";
-import { type Sql, sql, text } from "../sql.ts";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Column, ColumnType, Field } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
+import type { DelimitedFormat } from "../../model/formats.ts";
 import { fieldOf, mapList, mapOf, mapStructs, mark, regexCharacter, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
 import { parseScalar } from "./scalars.ts";

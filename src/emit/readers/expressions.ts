@@ -1,5 +1,5 @@
-import type { Field } from "../../snapshot/columns.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Field } from "../../model/columns.ts";
 
 /** `body` of every item of a list. `variable` must differ from those of the lambdas around it. */
 export function mapList(list: Sql, variable: Sql, body: (item: Sql) => Sql): Sql {

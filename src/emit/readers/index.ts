@@ -1,5 +1,5 @@
-import type { Column } from "../../snapshot/columns.ts";
-import type { FileFormat } from "../../snapshot/formats.ts";
+import type { Column } from "../../model/columns.ts";
+import type { FileFormat } from "../../model/formats.ts";
 import { avroReader } from "./avro.ts";
 import { crawledCsvReader } from "./crawled-csv.ts";
 import { crawledJsonReader } from "./crawled-json.ts";

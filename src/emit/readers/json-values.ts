@@ -1,8 +1,8 @@
-import type { ColumnType, Field } from "../../snapshot/columns.ts";
-import { isText } from "../../snapshot/columns.ts";
-import type { JsonFormat } from "../../snapshot/formats.ts";
-import { type Sql, sql, text } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { ColumnType, Field } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
+import type { JsonFormat } from "../../model/formats.ts";
 import { fieldOf, mapList, mapOf, mapStructs } from "./expressions.ts";
 import { misfit, parseScalar, type ScalarRules } from "./scalars.ts";
 

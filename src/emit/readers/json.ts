@@ -1,6 +1,6 @@
-import { type Column, type ColumnType, containsType, isText } from "../../snapshot/columns.ts";
-import type { JsonFormat } from "../../snapshot/formats.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { type Column, type ColumnType, containsType, isText } from "../../model/columns.ts";
+import type { JsonFormat } from "../../model/formats.ts";
 import { decodeJson, keyOf, keysOf, placeOf, valuesOf } from "./json-values.ts";
 import type { Reader } from "./reader.ts";
 import { opensWithDigit } from "./scalars.ts";

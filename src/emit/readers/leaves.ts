@@ -1,5 +1,5 @@
-import { type ColumnType, containsType } from "../../snapshot/columns.ts";
-import { type Sql, sql } from "../sql.ts";
+import { type Sql, sql } from "../../duckdb/sql.ts";
+import { type ColumnType, containsType } from "../../model/columns.ts";
 import { fieldOf, mapList, packStruct } from "./expressions.ts";
 
 /** Changes the scalars in a value, at any depth, for which `leaf` gives an expression. */

@@ -1,5 +1,5 @@
-import type { ColumnType } from "../../snapshot/columns.ts";
-import { type Sql, sql } from "../sql.ts";
+import { type Sql, sql } from "../../duckdb/sql.ts";
+import type { ColumnType } from "../../model/columns.ts";
 import { mapLeaves } from "./leaves.ts";
 
 /** Cuts `varchar(n)` values to n characters and pads `char(n)` values to n, at every depth, as Athena does. */

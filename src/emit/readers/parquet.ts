@@ -1,6 +1,6 @@
-import { type Column, type ColumnType, containsType } from "../../snapshot/columns.ts";
-import { castText, name, type Sql, sql } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { castText, name, type Sql, sql } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import { type Column, type ColumnType, containsType } from "../../model/columns.ts";
 import { mapLeaves } from "./leaves.ts";
 import type { Reader } from "./reader.ts";
 

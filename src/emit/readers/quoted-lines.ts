@@ -1,4 +1,4 @@
-import { type Sql, sql, text } from "../sql.ts";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { mark, regexCharacter } from "./expressions.ts";
 
 export interface Quoting {

@@ -1,4 +1,4 @@
-import type { Sql } from "../sql.ts";
+import type { Sql } from "../../duckdb/sql.ts";
 
 /**
  * How one file format is read. A table's SQL is

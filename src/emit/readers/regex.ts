@@ -1,8 +1,8 @@
-import type { Column } from "../../snapshot/columns.ts";
-import { isText } from "../../snapshot/columns.ts";
-import type { RegexFormat } from "../../snapshot/formats.ts";
-import { join, sql, text } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { join, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { Column } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
+import type { RegexFormat } from "../../model/formats.ts";
 import type { Reader } from "./reader.ts";
 import { parseScalar } from "./scalars.ts";
 import { lineScan } from "./text-scan.ts";

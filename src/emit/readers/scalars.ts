@@ -1,7 +1,7 @@
-import type { ColumnType } from "../../snapshot/columns.ts";
-import { isText } from "../../snapshot/columns.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
-import { typeSql } from "../types.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { ColumnType } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
 import { withValue } from "./expressions.ts";
 import { dateParsers, type TimeRules, timestampParsers } from "./times.ts";
 

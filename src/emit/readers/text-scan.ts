@@ -1,5 +1,5 @@
-import type { LineFormat } from "../../snapshot/formats.ts";
-import { join, type Sql, sql, text } from "../sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { LineFormat } from "../../model/formats.ts";
 import { mark } from "./expressions.ts";
 
 /** Athena's limit for a row. A longer line is an error. */

@@ -1,5 +1,5 @@
-import type { TimestampFormat } from "../../snapshot/formats.ts";
-import { type Sql, sql, text } from "../sql.ts";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { TimestampFormat } from "../../model/formats.ts";
 import { withValue } from "./expressions.ts";
 
 /** The forms of dates and timestamps that a SerDe takes beside Hive's `y-M-d H:m:s.f`. */

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { strToU8, zipSync } from "fflate";
 import { stringify } from "yaml";
-import { UsageError } from "../../errors.ts";
+import { UsageError } from "../../model/errors.ts";
 import type { Dataset } from "./datasets.ts";
 
 export interface SupersetDatabase {

@@ -1,11 +1,13 @@
-import { groupBy } from "../../group-by.ts";
-import type { Column } from "../../snapshot/columns.ts";
-import { PARTITION_TIME } from "../key-values.ts";
-import { measureName, partitionsViewName } from "../partitions-view.ts";
-import { name, sql } from "../sql.ts";
-import type { StoredCatalog } from "../stored-catalog.ts";
-import { typeSql } from "../types.ts";
-import { hasPartitionTime, viewColumns } from "../view-columns.ts";
+import { name, sql } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { Column } from "../../model/columns.ts";
+import { groupBy } from "../../model/group-by.ts";
+import { partitionsViewName } from "../../model/names.ts";
+import type { StoredTable } from "../../model/snapshot.ts";
+import type { EmitOptions } from "../options.ts";
+import { PARTITION_TIME } from "../views/key-values.ts";
+import { measureName } from "../views/partitions-view.ts";
+import { hasPartitionTime, viewColumns } from "../views/view-columns.ts";
 
 interface View {
   readonly schema: string;
@@ -27,7 +29,7 @@ export interface Dataset {
 const TEMPLATE = /\{[{%#]/;
 
 /** A dataset for each table's view, and one for the `$partitions` view of each that has keys. */
-export function datasetsOf(catalog: Pick<StoredCatalog, "tables" | "options">): {
+export function datasetsOf(catalog: { tables: readonly StoredTable[]; options: EmitOptions }): {
   datasets: Dataset[];
   skipped: string[];
 } {

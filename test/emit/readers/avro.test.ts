@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { tableQuery } from "../../../src/emit/table-query.ts";
+import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { duckdb, quote, scratch } from "../../support/duckdb.ts";
 import { partitionOf, tableOf } from "../tables.ts";
 

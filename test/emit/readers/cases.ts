@@ -4,7 +4,7 @@
 //   data, or files               one file's contents, or several by name
 //   rows, or error               lists of values in column order, or what the query must fail with
 //   trino                        the row of docs/formats.md's table of differences that applies, or why Trino cannot tell
-import { SERDES } from "../../../src/discover/glue/serdes-classes.ts";
+import { SERDES } from "../../../src/model/serde-classes.ts";
 import { tableRecord } from "../../support/glue-records.ts";
 import { CLOUDTRAIL_CASES, HIVE_JSON_CASES, OPENX_CASES } from "./cases-json.ts";
 import { CSV_CASES, DELIMITED_CASES, REGEX_CASES } from "./cases-text.ts";

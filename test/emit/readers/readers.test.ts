@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { sparkFormatOf } from "../../../src/discover/glue/serdes.ts";
-import { tableQuery } from "../../../src/emit/table-query.ts";
-import { typeSql } from "../../../src/emit/types.ts";
+import { sparkFormatOf } from "../../../src/discover/sources/glue/serdes/format-of.ts";
+import { typeSql } from "../../../src/duckdb/types.ts";
+import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
 import { discoverLake } from "../../scenarios/lake.ts";
 import { plainRows, sorted } from "../../scenarios/values.ts";

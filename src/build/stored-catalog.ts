@@ -1,0 +1,90 @@
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { name, type Sql, sql, text } from "../duckdb/sql.ts";
+import { FORMAT_VERSION } from "../emit/catalog/listing-tables.ts";
+import type { EmitOptions } from "../emit/options.ts";
+import type { Reading } from "../model/definition.ts";
+import { CatalogError } from "../model/errors.ts";
+import type { CatalogTable, DataFile, Partition, Problem, StoredTable } from "../model/snapshot.ts";
+
+export interface StoredCatalog {
+  readonly builtAt: number;
+  readonly options: EmitOptions;
+  readonly problems: readonly Problem[];
+  readonly tables: readonly StoredTable[];
+  /** The table exactly as it was written. */
+  read(table: StoredTable): Promise<CatalogTable>;
+}
+
+/** Reads `_catalog` back from an attached database; nothing where it has none. */
+export async function openStoredCatalog(
+  connection: DuckDBConnection,
+  database: string,
+): Promise<StoredCatalog | undefined> {
+  const from = (table: string) => name(database, "_catalog", table);
+  const select = async <T>(query: Sql): Promise<T[]> => {
+    const result = await connection.runAndReadAll(sql`SELECT to_json(found)::VARCHAR FROM (${query}) AS found`);
+    return result.getRows().map(([json]) => JSON.parse(json as string, withoutNullFields));
+  };
+
+  const marks = await select(sql`SELECT 1 AS mark FROM duckdb_columns() WHERE database_name = ${text(database)}
+    AND schema_name = '_catalog' AND table_name = 'build' AND column_name = 'format_version'`);
+  if (marks.length === 0) return undefined;
+  const [newer] = await select<{ version: number }>(
+    sql`SELECT format_version AS version FROM ${from("build")} WHERE format_version > ${FORMAT_VERSION}`,
+  );
+  if (newer) {
+    throw new CatalogError(
+      "newer-format",
+      `The catalog has format version ${newer.version}, and this glue-duckdb reads up to ${FORMAT_VERSION}; upgrade glue-duckdb.`,
+    );
+  }
+  const [build] = await select<{ builtAt: number; options: string }>(
+    sql`SELECT epoch_ms(built_at) AS "builtAt", options FROM ${from("build")}`,
+  );
+  if (!build) return undefined;
+
+  const tables = await select<StoredTable & { details: string }>(sql`
+    SELECT schema_name AS "schema", table_name AS "view", files, bytes, epoch_ms(listed_at) AS "listedAt",
+      nullif(stale, false) AS stale, details
+    FROM ${from("tables")} ORDER BY schema_name, table_name`);
+  return {
+    builtAt: build.builtAt,
+    options: JSON.parse(build.options),
+    problems: await select<Problem>(sql`
+      SELECT status, source_database AS "database", source_table AS "table", code, message
+      FROM ${from("problems")} WHERE status <> 'note'`),
+    tables: tables.map(({ details, ...table }) => ({ ...table, ...JSON.parse(details) })),
+    async read({ files: _files, bytes: _bytes, ...table }) {
+      const result = await connection.run(sql`
+        SELECT json_array(partition_id, partition_values, epoch_ms(partition_time), prefix, reading, row_count,
+          column_ranges, names, sizes, modified_ms)::VARCHAR
+        FROM ${from("listing")}
+        WHERE schema_name = ${text(table.schema)} AND table_name = ${text(table.view)} ORDER BY partition_id, rowid`);
+      const partitions = new Map<number, Partition & { files: DataFile[] }>();
+      const readings = new Map<string, Reading>();
+      for await (const chunk of result.yieldRows()) {
+        for (const [json] of chunk) {
+          const [id, values, time, prefix, reading, rows, ranges, names, sizes, modified] = JSON.parse(json as string);
+          if (reading !== null && !readings.has(reading)) readings.set(reading, JSON.parse(reading));
+          const files = partitions.get(id)?.files ?? [];
+          for (const [at, name] of names.entries()) files.push({ name, size: sizes[at], modified: modified[at] });
+          if (partitions.has(id)) continue;
+          const statistics = rows !== null && { statistics: { rows, ranges } };
+          partitions.set(id, {
+            values,
+            time,
+            prefix,
+            files,
+            ...(reading && { reading: readings.get(reading) }),
+            ...statistics,
+          });
+        }
+      }
+      return { ...table, partitions: [...partitions.values()] };
+    },
+  };
+}
+
+function withoutNullFields(_key: string, value: unknown): unknown {
+  return value ?? undefined;
+}

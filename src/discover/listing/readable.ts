@@ -1,0 +1,54 @@
+import { CatalogError } from "../../model/errors.ts";
+import { isS3 } from "../../model/location.ts";
+import type { TableSnapshot } from "../../model/snapshot.ts";
+
+/** Athena picks a text file's codec by its extension. DuckDB does too, but has only gzip and zstd. */
+const MISSING_CODECS = new Map([
+  ["bz2", "bzip2"],
+  ["lz4", "LZ4"],
+  ["snappy", "Snappy"],
+  ["hsnappy", "Snappy"],
+  ["lzo", "LZO"],
+  ["lzo_deflate", "LZO"],
+  ["deflate", "Deflate"],
+  ["zip", "ZIP"],
+  ["xz", "XZ"],
+  ["br", "Brotli"],
+  ["tar", "tar"],
+  ["tgz", "tar"],
+  ["tar.gz", "tar"],
+]);
+const PACKED = new RegExp(`\\.(${[...MISSING_CODECS.keys()].join("|").replaceAll(".", "\\.")})$`, "i");
+
+/** Formats that name their codec inside the file, whatever its extension. */
+const SELF_DESCRIBING = new Set(["parquet", "avro"]);
+
+/** Throws, naming the file, if DuckDB would fail on one of the table's files or take it for something else. */
+export function assertReadable({ definition, partitions }: TableSnapshot): void {
+  for (const { prefix, files, reading } of partitions) {
+    const isText = !SELF_DESCRIBING.has((reading ?? definition).format.kind);
+    const oddPrefix = /[?\\]/.test(prefix);
+    for (const { name } of files) {
+      if (oddPrefix || /[?\\]/.test(name)) assertAddressable(prefix + name);
+      if (isText && PACKED.test(name)) assertKnownCodec(prefix + name);
+    }
+  }
+}
+
+/** Throws if a text file's extension names a codec that DuckDB lacks. */
+export function assertKnownCodec(path: string): void {
+  const extension = PACKED.exec(path)?.[1];
+  if (extension === undefined) return;
+  throw new CatalogError(
+    "unsupported-codec",
+    `${path} is packed with ${MISSING_CODECS.get(extension.toLowerCase())}, which DuckDB cannot read in a text file; store it plain, or with gzip or zstd.`,
+  );
+}
+
+function assertAddressable(path: string): void {
+  if (!isS3(path)) return;
+  throw new CatalogError(
+    "unreadable-key",
+    `DuckDB cannot read ${path}, because its key holds ${path.includes("?") ? "a question mark" : "a backslash"}; rename the object.`,
+  );
+}

@@ -1,0 +1,96 @@
+import pMap from "p-map";
+import type { Memo } from "../../../cache/cache.ts";
+import { READS_AT_ONCE } from "../../../cache/memoised.ts";
+import type { Column } from "../../../model/columns.ts";
+import { messageOf } from "../../../model/errors.ts";
+import type { Partition, Statistics, TableSnapshot } from "../../../model/snapshot.ts";
+import type { DiscoveryContext } from "../../sources/source.ts";
+import { type Footer, readFooter } from "./footer.ts";
+import { type ColumnRange, joinRanges } from "./ranges.ts";
+
+/** What the footers read so far say about one partition. */
+interface Tally {
+  rows: number;
+  /** One for each column; a column whose range some file does not give has none. */
+  ranges: (ColumnRange | undefined)[];
+  failed?: boolean;
+}
+
+/** Adds row counts and column ranges to a table's Parquet partitions. They are only reported, so nothing here fails it. */
+export async function analyzeTable(
+  table: TableSnapshot,
+  context: DiscoveryContext,
+  memo?: Memo,
+): Promise<TableSnapshot> {
+  const { definition, partitions } = table;
+  const columns = definition.columns.filter((column) => !column.hidden);
+  const tallies = new Map<Partition, Tally>();
+  const faults: string[] = [];
+
+  function* files() {
+    for (const partition of partitions) {
+      const { format } = partition.reading ?? definition;
+      if (format.kind !== "parquet") continue;
+      // Where columns go by position, the names in a footer say nothing about the table's.
+      const tally: Tally = { rows: 0, ranges: format.byIndex ? [] : columns.map(() => ({ order: "empty" })) };
+      tallies.set(partition, tally);
+      for (const file of partition.files) yield { tally, object: { ...file, path: partition.prefix + file.name } };
+    }
+  }
+  await pMap(
+    files(),
+    async ({ tally, object }) => {
+      try {
+        add(tally, await readFooter(object, context.store, memo), columns);
+      } catch (error) {
+        context.signal?.throwIfAborted();
+        tally.failed = true;
+        faults.push(messageOf(error));
+      }
+    },
+    { concurrency: READS_AT_ONCE },
+  );
+
+  const [fault] = faults.sort();
+  const note = { code: "not-analyzed", count: faults.length, message: `Some partitions have no statistics. ${fault}` };
+  return {
+    ...table,
+    notes: fault === undefined ? table.notes : [...table.notes, note],
+    partitions: partitions.map((partition) => {
+      const tally = tallies.get(partition);
+      return tally && !tally.failed ? { ...partition, statistics: statisticsOf(tally, columns) } : partition;
+    }),
+  };
+}
+
+function add(tally: Tally, { rows, ranges, fields }: Footer, columns: readonly Column[]): void {
+  const names = new Set(fields.map((field) => field.name.toLowerCase()));
+  tally.rows += rows;
+  tally.ranges = tally.ranges.map((range, index) => {
+    const name = (columns[index] as Column).name.toLowerCase();
+    if (!names.has(name)) return range;
+    return Object.hasOwn(ranges, name) ? joinRanges([range, ranges[name]]) : undefined;
+  });
+}
+
+function statisticsOf({ rows, ranges }: Tally, columns: readonly Column[]): Statistics {
+  const known = columns.flatMap(({ name, type }, index) => {
+    const range = ranges[index];
+    if (!range || range.order === "empty") return [];
+    const shown = (bound: string) => (range.order === "time" ? timeText(BigInt(bound), type.kind) : bound);
+    const [min, max] = [shown(range.min), shown(range.max)];
+    return min === undefined || max === undefined ? [] : [[name, { min, max }] as const];
+  });
+  return { rows, ranges: Object.fromEntries(known) };
+}
+
+/** Nothing for a time outside the years 0 to 9999, such as infinity. */
+function timeText(nanoseconds: bigint, kind: string): string | undefined {
+  const second = 1_000_000_000n;
+  const rest = ((nanoseconds % second) + second) % second;
+  const iso = new Date(Number((nanoseconds - rest) / 1_000_000n)).toJSON() as string | null;
+  if (iso?.length !== 24) return undefined;
+  if (kind === "date") return iso.slice(0, 10);
+  const fraction = `.${String(rest).padStart(9, "0")}`.replace(/\.?0+$/, "");
+  return iso.slice(0, 19).replace("T", " ") + fraction + (kind === "timestamptz" ? "+00" : "");
+}

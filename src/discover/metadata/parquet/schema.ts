@@ -1,0 +1,110 @@
+import type { SchemaElement, SchemaTree } from "hyparquet";
+import type { ColumnType } from "../../../model/columns.ts";
+import { UnsupportedError } from "../../../model/errors.ts";
+
+export type ScalarType = Exclude<ColumnType, { kind: "array" | "map" | "struct" }>;
+
+/** What a footer proves about a column's values, which lets it join a type that it otherwise could not. */
+export interface Evidence {
+  readonly allNull?: true;
+  /** Whole numbers within ±2^53. */
+  readonly fitsDouble?: true;
+}
+
+/** A column's type in one file. */
+export type FileType =
+  | (ScalarType & Evidence)
+  | { readonly kind: "array"; readonly element: FileType }
+  | { readonly kind: "map"; readonly key: FileType; readonly value: FileType }
+  | { readonly kind: "struct"; readonly fields: readonly FileField[] };
+
+export interface FileField {
+  readonly name: string;
+  readonly type: FileType;
+}
+
+/** Keyed by annotation or else physical type. An unsigned integer takes the next wider signed type. */
+const SCALARS: Readonly<Record<string, ScalarType & Evidence>> = {
+  BOOLEAN: { kind: "boolean" },
+  INT_8: { kind: "tinyint" },
+  INT_16: { kind: "smallint" },
+  INT32: { kind: "int" },
+  INT64: { kind: "bigint" },
+  UINT_8: { kind: "smallint" },
+  UINT_16: { kind: "int" },
+  UINT_32: { kind: "bigint" },
+  UINT_64: { kind: "decimal", precision: 20, scale: 0 },
+  FLOAT16: { kind: "float" },
+  FLOAT: { kind: "float" },
+  DOUBLE: { kind: "double" },
+  STRING: { kind: "string" },
+  UTF8: { kind: "string" },
+  ENUM: { kind: "string" },
+  JSON: { kind: "string" },
+  INTERVAL: { kind: "string" },
+  NULL: { kind: "string", allNull: true },
+  UUID: { kind: "uuid" },
+  DATE: { kind: "date" },
+  TIME: { kind: "time" },
+  TIME_MILLIS: { kind: "time" },
+  TIME_MICROS: { kind: "time" },
+  INT96: { kind: "timestamp" },
+  TIMESTAMP_MILLIS: { kind: "timestamp" },
+  TIMESTAMP_MICROS: { kind: "timestamp" },
+};
+
+/** The top-level columns of a file. `evidenceOf` is asked about each leaf. */
+export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) => Evidence): FileField[] {
+  const fieldsOf = (group: SchemaTree): FileField[] => {
+    const names = new Set<string>();
+    return group.children.map((child) => {
+      const { name } = child.element;
+      if (names.has(name.toLowerCase())) throw unsupported(child, "differs from another only in letter case");
+      names.add(name.toLowerCase());
+      return { name, type: typeOf(child) };
+    });
+  };
+  const typeOf = (node: SchemaTree): FileType =>
+    node.element.repetition_type === "REPEATED" ? { kind: "array", element: singleOf(node) } : singleOf(node);
+
+  const singleOf = (node: SchemaTree): FileType => {
+    const [inner] = node.children;
+    if (!inner) return { ...scalarOf(node), ...evidenceOf(node.element) };
+    const annotation = node.element.logical_type?.type ?? node.element.converted_type;
+    const [first, second] = inner.children;
+    if (annotation === "VARIANT") throw unsupported(node, "is a VARIANT, which DuckDB 1.4 cannot cast");
+    if ((annotation === "MAP" || annotation === "MAP_KEY_VALUE") && first && second) {
+      return { kind: "map", key: typeOf(first), value: typeOf(second) };
+    }
+    if (annotation !== "LIST") return { kind: "struct", fields: fieldsOf(node) };
+    // Older writers repeat the element itself, where the standard wraps it in a group of one.
+    const repeatsElement = !first || second || ["array", `${node.element.name}_tuple`].includes(inner.element.name);
+    return { kind: "array", element: repeatsElement ? singleOf(inner) : typeOf(first) };
+  };
+  return fieldsOf(root);
+}
+
+function scalarOf(node: SchemaTree): ScalarType {
+  const { type, converted_type: converted, logical_type: logical } = node.element;
+  if (logical?.type === "TIMESTAMP") {
+    if (logical.isAdjustedToUTC) return { kind: "timestamptz" };
+    return { kind: logical.unit === "NANOS" ? "timestampns" : "timestamp" };
+  }
+  if (logical?.type === "DECIMAL" || converted === "DECIMAL") {
+    const { precision = 0, scale = 0 } = logical?.type === "DECIMAL" ? logical : node.element;
+    if (precision > 38) throw unsupported(node, `has ${precision} digits, and DuckDB's decimals hold 38`);
+    return { kind: "decimal", precision, scale };
+  }
+  const annotation =
+    logical?.type === "INTEGER" ? `${logical.isSigned ? "" : "U"}INT_${logical.bitWidth}` : logical?.type;
+  return SCALARS[annotation ?? ""] ?? SCALARS[converted ?? ""] ?? SCALARS[type ?? ""] ?? { kind: "binary" };
+}
+
+export function losesNanoseconds({ logical_type: logical }: SchemaElement): boolean {
+  if (logical?.type !== "TIME" && logical?.type !== "TIMESTAMP") return false;
+  return logical.unit === "NANOS" && (logical.type === "TIME" || logical.isAdjustedToUTC);
+}
+
+function unsupported(node: SchemaTree, fault: string): UnsupportedError {
+  return new UnsupportedError("parquet-column", `column ${node.path.join(".")} ${fault}; write the file without it.`);
+}

@@ -1,0 +1,127 @@
+import type { Memo } from "../../../cache/cache.ts";
+import { CatalogError, UnsupportedError, UsageError } from "../../../model/errors.ts";
+import { groupBy } from "../../../model/group-by.ts";
+import { normaliseLocation } from "../../../model/location.ts";
+import { problemOf } from "../../../model/problem.ts";
+import type { Note } from "../../../model/snapshot.ts";
+import { compilePattern } from "../selection.ts";
+import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
+import { crawledTable } from "./crawled-table.ts";
+import { findTables, formatOfFile } from "./find-tables.ts";
+import { foldersAbove, type Managed, type Omission, type Survey, survey } from "./survey.ts";
+import { databaseOf, nameTables } from "./table-names.ts";
+
+interface CrawlOptions {
+  /** Regular expressions, tried on each file's path below the location and on each folder above it. */
+  readonly includePath?: readonly string[];
+  /** Keeps footers and samples from one run to the next. */
+  readonly memo?: Memo;
+}
+
+const OMISSIONS: Readonly<Record<Omission, string>> = {
+  stray: "are documents or manifests, or hold no Parquet, CSV or JSON rows,",
+  archived: "are archived in Glacier",
+  hidden: "have a name or folder that starts with _",
+};
+
+const UNREADABLE_FOLDERS = {
+  iceberg: "is an Iceberg table, and only its catalog knows which files are current; register it in Glue.",
+  hudi: "is a Hudi table, which keeps old versions of its files, so a listing would repeat rows; export it as Parquet.",
+  "spark-stream":
+    "is written by a Spark stream, whose failed batches leave files that would repeat rows; have Spark copy it to another folder, or write it as Delta.",
+};
+
+/** The tables under S3 or local folders that no catalog describes. Each location becomes one database. */
+export function crawlSource(locations: readonly string[], { includePath = [], memo }: CrawlOptions = {}): Source {
+  const patterns = includePath.map((pattern) => compilePattern(pattern, "--include-path"));
+  const selects = (path: string) =>
+    patterns.length === 0 ||
+    foldersAbove(`/${path}/`, "/").some((above) => patterns.some((pattern) => pattern.test(above.slice(1, -1))));
+  const places = [...new Set(locations.map(crawlLocation))];
+  return async function* (selection, context) {
+    for (const location of places) {
+      const found = await survey(location, selects, context, memo);
+      if (found.files.length + found.managed.size + found.leftOut.length === 0) {
+        const message =
+          patterns.length > 0
+            ? `--include-path selects nothing under ${found.root}; it is tried on paths below that folder.`
+            : `Every file under ${found.root} is empty or a writer's marker.`;
+        const database = databaseOf(found.root);
+        yield { kind: "problem", problem: { status: "skipped", database, code: "nothing-matches", message } };
+      }
+      yield* entriesOf(found, selection);
+    }
+  };
+}
+
+function crawlLocation(location: string): string {
+  try {
+    return normaliseLocation(location);
+  } catch (cause) {
+    throw cause instanceof CatalogError ? new UsageError(`--crawl: ${cause.message}`, { cause }) : cause;
+  }
+}
+
+function* entriesOf(found: Survey, selection: Selection): Generator<SourceEntry> {
+  const { root, managed, visible } = found;
+  const database = databaseOf(root);
+  const tables = nameTables(
+    [
+      ...findTables(found).map((group) => ({ ...group, group, format: group.files.map(formatOfFile).find(Boolean) })),
+      ...[...managed].map(([folder, format]) => ({ folder, format, group: undefined })),
+    ],
+    root,
+  );
+  // What was left out is told with a table of the nearest folder above it, or else by itself.
+  const owners = new Map(tables.toReversed().map(({ folder, name }) => [folder, name]));
+  const leftOut = groupBy(found.leftOut, ({ path }) =>
+    owners.get(foldersAbove(path, root).findLast((folder) => owners.has(folder)) ?? ""),
+  );
+
+  for (const { name, folder, format, group } of tables) {
+    if (!selection.table(database, name)) continue;
+    const identity = { database, name };
+    try {
+      const table = group ? crawledTable(identity, group, visible) : managedTable(identity, folder, format);
+      yield {
+        kind: "table",
+        table: { ...table, notes: [...(table.notes ?? []), ...omissionNotes(leftOut.get(name))] },
+      };
+    } catch (error) {
+      const problem = problemOf(identity, error);
+      // Files that cannot be read may be tables of their own, and a rebuild must not take those for dropped.
+      const guessed =
+        (group?.merged || (group?.joined?.length ?? 0) > 1) &&
+        group?.files.some(({ content }) => content.kind === "broken");
+      yield { kind: "problem", problem };
+      if (guessed && problem.status === "failed") {
+        const message = `Until every file under ${folder} can be read, it is not known which tables they make.`;
+        yield { kind: "problem", problem: { status: "failed", database, code: "tables-unknown", message } };
+      }
+    }
+  }
+  if (!selection.database(database)) return;
+  for (const { code, message } of omissionNotes(leftOut.get(undefined))) {
+    yield { kind: "problem", problem: { status: "skipped", database, code, message } };
+  }
+}
+
+function managedTable(identity: { database: string; name: string }, location: string, format: Managed): SourceTable {
+  if (format !== "delta") throw new UnsupportedError(format, `${location} ${UNREADABLE_FOLDERS[format]}`);
+  const layout = { kind: "delta", live: false } as const;
+  return {
+    definition: { source: "crawl", ...identity, location, columns: [], keys: [], format: { kind: "parquet" }, layout },
+  };
+}
+
+function omissionNotes(objects: Survey["leftOut"] = []): Note[] {
+  return [...groupBy(objects, ({ why }) => why)].map(([why, same]) => {
+    const paths = same.map(({ path }) => path).sort();
+    const shown = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : "");
+    return {
+      code: `${why}-files`,
+      count: paths.length,
+      message: `Files that ${OMISSIONS[why]} are left out: ${shown}.`,
+    };
+  });
+}

@@ -1,0 +1,34 @@
+import { CatalogError, UnsupportedError } from "../../model/errors.ts";
+import type { Problem } from "../../model/snapshot.ts";
+import type { DiscoveryContext, Selection, Source, SourceTable } from "./source.ts";
+
+const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
+
+/** Walks the sources for one table, in any letter case. It throws what kept that table from being read. */
+export async function findInSources(
+  sources: readonly Source[],
+  database: string,
+  table: string,
+  context: DiscoveryContext,
+): Promise<SourceTable | undefined> {
+  const selection: Selection = {
+    database: (name) => same(name, database),
+    table: (inDatabase, name) => same(inDatabase, database) && same(name, table),
+  };
+  const tables: SourceTable[] = [];
+  let problem: Problem | undefined;
+  for (const source of sources) {
+    for await (const entry of source(selection, context)) {
+      if (entry.kind === "table") tables.push(entry.table);
+      // What is skipped without a table's name, such as a crawl's stray files, says nothing of this table.
+      else if (entry.problem.table !== undefined || entry.problem.status === "failed") problem ??= entry.problem;
+    }
+  }
+  if (tables.length > 1) {
+    const sides = tables.map(({ definition }) => definition.location).join(" and ");
+    throw new CatalogError("name-clash", `${database}.${table} names the tables at ${sides}; give only one's source.`);
+  }
+  if (tables.length > 0 || !problem) return tables[0];
+  const Kind = problem.status === "skipped" ? UnsupportedError : CatalogError;
+  throw new Kind(problem.code, `${database}.${table}: ${problem.message}`);
+}

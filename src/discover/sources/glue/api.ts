@@ -1,0 +1,133 @@
+import type { Database, GlueClient, Partition, SchemaReference, Segment, Table } from "@aws-sdk/client-glue";
+import pLimit from "p-limit";
+import { type Aws, DEFAULT_CONCURRENCY } from "../../../storage/aws/clients.ts";
+import { explainAwsError } from "../../../storage/aws/errors.ts";
+import { interleave } from "./interleave.ts";
+
+/** A database in some account and region. Without them, in the caller's. */
+export interface DatabaseAddress {
+  readonly CatalogId?: string | undefined;
+  readonly DatabaseName: string;
+  readonly Region?: string | undefined;
+}
+
+/** Glue's maxima. */
+const TABLES_A_PAGE = 100;
+const PARTITIONS_A_PAGE = 1000;
+const SEGMENTS = 10;
+
+/** Short pages with a token are common, so a table is taken for large only after this many of them. */
+const SHORT_PAGES = 4;
+
+type Sdk = typeof import("@aws-sdk/client-glue");
+type Options = { abortSignal?: AbortSignal };
+
+export type GlueApi = ReturnType<typeof glueApi>;
+
+/** The Glue calls that we make: bounded, paged to the end, and with errors that say what to do. */
+export function glueApi(aws: Aws) {
+  const limit = pLimit(aws.options.concurrency ?? DEFAULT_CONCURRENCY);
+
+  async function call<T>(
+    action: string,
+    resource: string,
+    region: string | undefined,
+    send: (client: GlueClient, sdk: Sdk, options: Options) => Promise<T>,
+  ): Promise<T> {
+    try {
+      const [client, sdk] = await Promise.all([aws.glue(region), import("@aws-sdk/client-glue")]);
+      return await limit(() => send(client, sdk, { abortSignal: aws.signal }));
+    } catch (error) {
+      aws.signal.throwIfAborted();
+      throw explainAwsError(error, { action: `glue:${action}`, resource });
+    }
+  }
+
+  function partitionPages(
+    { Region, ...address }: DatabaseAddress,
+    TableName: string,
+    columns: boolean,
+    Segment?: Segment,
+  ) {
+    const input = { ...address, TableName, Segment, MaxResults: PARTITIONS_A_PAGE, ExcludeColumnSchema: !columns };
+    return pages((NextToken) =>
+      call("GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region, (client, sdk, options) =>
+        client.send(new sdk.GetPartitionsCommand({ ...input, NextToken }), options),
+      ),
+    );
+  }
+
+  return {
+    concurrency: limit.concurrency,
+
+    async databases(CatalogId: string | undefined): Promise<Database[]> {
+      const found: Database[] = [];
+      const answers = pages((NextToken) =>
+        call("GetDatabases", CatalogId ? `catalog ${CatalogId}` : "the catalog", undefined, (client, sdk, options) =>
+          client.send(new sdk.GetDatabasesCommand({ CatalogId, MaxResults: TABLES_A_PAGE, NextToken }), options),
+        ),
+      );
+      for await (const page of answers) found.push(...(page.DatabaseList ?? []));
+      return found;
+    },
+
+    async database({ Region, CatalogId, DatabaseName }: DatabaseAddress): Promise<Database | undefined> {
+      const answer = await call("GetDatabase", `database ${DatabaseName}`, Region, (client, sdk, options) =>
+        client.send(new sdk.GetDatabaseCommand({ CatalogId, Name: DatabaseName }), options),
+      );
+      return answer.Database;
+    },
+
+    async *tables({ Region, ...address }: DatabaseAddress): AsyncGenerator<Table[]> {
+      const answers = pages((NextToken) =>
+        call("GetTables", `database ${address.DatabaseName}`, Region, (client, sdk, options) =>
+          client.send(new sdk.GetTablesCommand({ ...address, MaxResults: TABLES_A_PAGE, NextToken }), options),
+        ),
+      );
+      for await (const page of answers) yield page.TableList ?? [];
+    },
+
+    async table({ Region, ...address }: DatabaseAddress, Name: string): Promise<Table> {
+      const answer = await call("GetTable", `table ${address.DatabaseName}.${Name}`, Region, (client, sdk, options) =>
+        client.send(new sdk.GetTableCommand({ ...address, Name }), options),
+      );
+      return answer.Table ?? { Name };
+    },
+
+    /** A small table costs one call. A large one starts again in parallel segments, so partitions may come twice. */
+    async *partitions(address: DatabaseAddress, table: string, columns: boolean): AsyncGenerator<Partition[]> {
+      let [count, calls] = [0, 0];
+      for await (const { Partitions = [], NextToken } of partitionPages(address, table, columns)) {
+        yield Partitions;
+        if (!NextToken) return;
+        count += Partitions.length;
+        if (count >= PARTITIONS_A_PAGE || ++calls === SHORT_PAGES) break;
+      }
+      const segments = Array.from({ length: SEGMENTS }, (_, SegmentNumber) =>
+        partitionPages(address, table, columns, { SegmentNumber, TotalSegments: SEGMENTS }),
+      );
+      for await (const page of interleave(segments, SEGMENTS)) yield page.Partitions ?? [];
+    },
+
+    schemaVersion({ Region }: DatabaseAddress, { SchemaVersionId, SchemaId, SchemaVersionNumber }: SchemaReference) {
+      const number = SchemaVersionNumber ? { VersionNumber: SchemaVersionNumber } : { LatestVersion: true };
+      const input = SchemaVersionId ? { SchemaVersionId } : { SchemaId, SchemaVersionNumber: number };
+      const schema = `schema ${SchemaId?.SchemaName ?? SchemaId?.SchemaArn ?? SchemaVersionId}`;
+      return call("GetSchemaVersion", schema, Region, (client, sdk, options) =>
+        client.send(new sdk.GetSchemaVersionCommand(input), options),
+      );
+    },
+  };
+}
+
+/** A page may be short or empty. Only a missing token ends the list. */
+async function* pages<Page extends { NextToken?: string | undefined }>(
+  fetch: (token: string | undefined) => Promise<Page>,
+): AsyncGenerator<Page> {
+  let token: string | undefined;
+  do {
+    const page = await fetch(token);
+    yield page;
+    token = page.NextToken;
+  } while (token);
+}

@@ -1,0 +1,111 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Memo } from "../../cache/cache.ts";
+import type { SourceKind } from "../../model/definition.ts";
+import { UsageError } from "../../model/errors.ts";
+import type { createAws } from "../../storage/aws/clients.ts";
+import { savedFiles } from "./glue/saved-files.ts";
+import type { Source } from "./source.ts";
+
+/** Where tables come from. Glue is the default; naming another source turns it off unless `glue` is true. */
+export interface SourceOptions {
+  readonly glue?: boolean;
+  /** The account whose Glue catalog to read. */
+  readonly catalogId?: string;
+  /** Files saved from `aws glue get-tables` and `get-partitions`. */
+  readonly glueJson?: readonly string[];
+  /** S3 or local folders to find tables in. */
+  readonly crawl?: readonly string[];
+  /** Regular expressions that select files and folders in a crawl. */
+  readonly includePath?: readonly string[];
+  readonly declared?: DeclaredTables;
+  /** Read Flowfile's catalog from where Flowfile keeps it. */
+  readonly flowfile?: boolean;
+  /** Read Flowfile's catalog from this SQLite file. */
+  readonly catalogDb?: string;
+  readonly ownerId?: number;
+  readonly includeCloud?: boolean;
+  /** `FROM=TO` prefixes for the paths in Flowfile's catalog. */
+  readonly pathMap?: readonly string[];
+}
+
+/** The `tables` section of a configuration file. */
+export interface DeclaredTables {
+  readonly section: unknown;
+  /** Where a value stands in the file, for messages. */
+  readonly placeOf: (path: readonly PropertyKey[]) => string;
+  /** What relative locations start from. */
+  readonly baseFolder: string;
+}
+
+export interface SourceNeeds {
+  readonly aws: ReturnType<typeof createAws>;
+  /** The memo for what is read at these locations. */
+  memo(locations: unknown): Promise<Memo>;
+}
+
+export interface ChosenSource {
+  readonly kind: SourceKind;
+  /** Imports the source only now, so that a run loads no other's libraries. */
+  open(needs: SourceNeeds): Promise<Source>;
+}
+
+/** Every chosen source but live Glue. */
+export function otherSources(options: SourceOptions): ChosenSource[] {
+  const { glueJson = [], crawl = [], includePath = [], pathMap = [], declared, catalogDb, ownerId } = options;
+  const sources: ChosenSource[] = [];
+  if (glueJson.length > 0) {
+    const open = async () => (await import("./glue/json-source.ts")).glueJsonSource([...glueJson]);
+    sources.push({ kind: "glue", open });
+  }
+  if (crawl.length > 0) {
+    const open = async (needs: SourceNeeds) =>
+      (await import("./crawl/source.ts")).crawlSource([...crawl], {
+        includePath: [...includePath],
+        memo: await needs.memo(crawl),
+      });
+    sources.push({ kind: "crawl", open });
+  } else if (includePath.length > 0) {
+    throw new UsageError("--include-path selects files in a crawl; add --crawl, or select tables with --include.");
+  }
+  if (declared) {
+    const { section, ...place } = declared;
+    const open = async (needs: SourceNeeds) =>
+      (await import("./declared/source.ts")).declaredSource(section, { ...place, memo: await needs.memo(section) });
+    sources.push({ kind: "config", open });
+  }
+  if (options.flowfile || catalogDb !== undefined) {
+    const settings = { catalogDb, ownerId, includeCloud: options.includeCloud, pathMap: [...pathMap] };
+    const open = async () => (await import("./flowfile/source.ts")).flowfileSource(settings);
+    sources.push({ kind: "flowfile", open });
+  } else if (ownerId !== undefined || options.includeCloud || pathMap.length > 0) {
+    throw new UsageError(
+      "--owner-id, --include-cloud and --path-map concern Flowfile; add --flowfile or --catalog-db.",
+    );
+  }
+  return sources;
+}
+
+export function usesGlue(options: SourceOptions): boolean {
+  return options.glue ?? otherSources(options).length === 0;
+}
+
+export function chooseSources(options: SourceOptions): ChosenSource[] {
+  const sources = otherSources(options);
+  if (usesGlue(options)) {
+    const open = async ({ aws }: SourceNeeds) =>
+      (await import("./glue/source.ts")).glueSource(aws, { catalogId: options.catalogId });
+    sources.unshift({ kind: "glue", open });
+  }
+  if (sources.length > 0) return sources;
+  throw new UsageError("--no-glue leaves no source; add --glue-json, --crawl or --flowfile.");
+}
+
+/** Differs whenever Glue's records may come from elsewhere: another catalog, another or an edited saved file. */
+export function glueOrigin(options: SourceOptions): unknown {
+  const saved = (options.glueJson ?? []).flatMap(savedFiles).map((path) => {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    return [resolve(path), stats?.size, stats?.mtimeMs];
+  });
+  return [usesGlue(options), options.catalogId, saved];
+}

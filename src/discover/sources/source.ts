@@ -1,0 +1,37 @@
+import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
+import type { Note, Partition, Problem } from "../../model/snapshot.ts";
+import type { ListingContext } from "../../storage/store.ts";
+
+/** What sources and listings share during one run. */
+export interface DiscoveryContext extends ListingContext {
+  /** Epoch milliseconds, read once for the whole run. */
+  readonly now: number;
+}
+
+/** A table that a source knows, before its files are listed. */
+export interface SourceTable {
+  readonly definition: TableDefinition;
+  readonly notes?: readonly Note[];
+  /** Names for `--schema-template` beside `{database}`. */
+  readonly placeholders?: Readonly<Record<string, string>>;
+  /** For the `registered` layout. */
+  readonly registered?: () => Promise<readonly RegisteredPartition[]>;
+  /** From a source that had to list the table to define it. Nothing is listed again. */
+  readonly listed?: readonly Omit<Partition, "time">[];
+}
+
+export type SourceEntry =
+  { readonly kind: "table"; readonly table: SourceTable } | { readonly kind: "problem"; readonly problem: Problem };
+
+/** `--include` and `--exclude`. */
+export interface Selection {
+  /** False only where no table of this database can be selected. */
+  database(database: string): boolean;
+  table(database: string, table: string): boolean;
+}
+
+/**
+ * Yields every selected table. A table or database that goes wrong is a `problem` entry; the source throws only
+ * where it cannot be walked at all.
+ */
+export type Source = (selection: Selection, context: DiscoveryContext) => AsyncIterable<SourceEntry>;

@@ -1,0 +1,45 @@
+import { remark, type Sql, verbatim } from "../../duckdb/sql.ts";
+import type { Snapshot } from "../../model/snapshot.ts";
+import type { EmitOptions } from "../options.ts";
+import { tableStatements } from "../views/table-objects.ts";
+import { closingStatements, listingStatements, openingStatements } from "./listing-tables.ts";
+import { s3Setup } from "./s3-setup.ts";
+
+const HEADER = "-- Written by glue-duckdb. Load it with: duckdb -init FILE\n";
+const CATALOG_HEADING = "The catalog's own tables";
+
+/** `init.sql` in pieces, so that a large one need never be one string. */
+export function* scriptChunks(snapshot: Snapshot, options: EmitOptions = {}): Generator<string> {
+  yield HEADER;
+  const setup = s3Setup(snapshot.tables, options);
+  if (setup.length > 0) yield* section("S3 access", setup);
+  yield* section(CATALOG_HEADING, openingStatements());
+  for (const table of snapshot.tables) {
+    yield* section(`${table.schema}.${table.view}: ${table.definition.location}`, tableStatements(table, options));
+  }
+  yield* section("The listing", listingStatements(snapshot.tables));
+  yield* section("The report", closingStatements(snapshot, options));
+}
+
+/**
+ * The catalog as a script for `duckdb -init`. The same snapshot gives the same bytes.
+ *
+ * @example await writeFile("init.sql", toSql(await discover({ include: ["^sales$"] })));
+ */
+export function toSql(snapshot: Snapshot, options: EmitOptions = {}): string {
+  return [...scriptChunks(snapshot, options)].join("");
+}
+
+export function isOurScript(script: string): boolean {
+  return script.startsWith(HEADER);
+}
+
+/** One of our scripts less its S3 set-up, so that it loads with no extension. */
+export function withoutSetup(script: string): Sql {
+  return verbatim(script.slice(Math.max(0, script.indexOf(`\n${remark(CATALOG_HEADING)}\n`))));
+}
+
+function* section(heading: string, statements: Iterable<Sql>): Generator<string> {
+  yield `\n${remark(heading)}\n`;
+  for (const statement of statements) yield `${statement};\n`;
+}

@@ -1,0 +1,88 @@
+import { join, type Sql, sql } from "../../duckdb/sql.ts";
+import type { Reader } from "../readers/reader.ts";
+import type { Member } from "./branches.ts";
+import { fileList, type PathStyle, type Paths, pathsOf } from "./file-list.ts";
+import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
+import { sliceOf } from "./key-slices.ts";
+import { comparable, hasBounds, keySql, type PartitionColumn } from "./key-values.ts";
+
+export interface Bounds {
+  readonly low: string;
+  readonly high: string;
+}
+
+/** One SELECT of a table's UNION ALL. */
+export interface Branch {
+  readonly query: Sql;
+  /** For each partition column, where its values have known bounds. */
+  readonly bounds: readonly (Bounds | undefined)[];
+}
+
+interface Located extends Member {
+  readonly paths: Paths;
+}
+
+/** One branch for these partitions, or several where they share files, since a path must then give several values. */
+export function branchesOf(
+  members: readonly Member[],
+  columns: readonly PartitionColumn[],
+  reader: Reader,
+  { proxy, compact }: PathStyle,
+): Branch[] {
+  const build = (group: readonly Located[]): Branch[] => {
+    const branch = branchOf(group, columns, reader, compact);
+    return branch ? [branch] : withoutSharedFiles(group, ({ paths }) => paths).flatMap(build);
+  };
+  return build(members.map((member) => ({ ...member, paths: pathsOf(member.partition, proxy) })));
+}
+
+function branchOf(
+  members: readonly Located[],
+  columns: readonly PartitionColumn[],
+  reader: Reader,
+  compact: boolean,
+): Branch | undefined {
+  const paths = members.map((member) => member.paths);
+  const plans = columns.map((column, index) => planColumn(members, column, index));
+  const needsDirectory = plans.some((plan) => !plan.value);
+  const directory = needsDirectory ? directoryOf(paths) : undefined;
+  if (needsDirectory && !directory) return undefined;
+
+  // The keys must be computed in the SELECT that calls the reader: one level out, filters on them no longer prune.
+  const keys = plans.map(
+    ({ column, value, values }) => sql`${value ?? (directory?.lookup(values, column.type) as Sql)} AS ${column.alias}`,
+  );
+  const selected = [sql`*`, ...(directory ? [sql`${directory.slot} AS key_slot`] : []), ...keys];
+  const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(fileList(paths, compact), rowsOf(members))}`;
+
+  // These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them.
+  const guards = plans.flatMap(({ column: { alias, type }, bounds }) =>
+    bounds && bounds.low !== bounds.high
+      ? [sql`${comparable(alias, type)} BETWEEN ${keySql(bounds.low, type)} AND ${keySql(bounds.high, type)}`]
+      : [],
+  );
+  const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
+  const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
+  return {
+    query: directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan,
+    bounds: plans.map((plan) => plan.bounds),
+  };
+}
+
+/** A column's bounds, and its expression where that needs no directory. */
+function planColumn(members: readonly Located[], column: PartitionColumn, index: number) {
+  const rank = (member: Member) => member.ranks[index] as number;
+  const low = members.reduce((a, b) => (rank(b) < rank(a) ? b : a)).values[index] ?? null;
+  const high = members.reduce((a, b) => (rank(b) > rank(a) ? b : a)).values[index] ?? null;
+  if (low === null || high === null) return { column, values: [], value: keySql(null, column.type) };
+  if (low === high) return { column, values: [], value: keySql(low, column.type), bounds: { low, high } };
+  const samples = members.map(({ paths, values }) => ({ paths, value: values[index] as string }));
+  const values = samples.map((sample) => sample.value);
+  const bounds = hasBounds(column.type, values) ? { low, high } : undefined;
+  return { column, values, value: sliceOf(samples, column.type), bounds };
+}
+
+function rowsOf(members: readonly Member[]): number | undefined {
+  if (!members.every(({ partition }) => partition.statistics)) return undefined;
+  return members.reduce((rows, { partition }) => rows + (partition.statistics?.rows ?? 0), 0);
+}

@@ -1,0 +1,121 @@
+// DuckDB pays about 10 µs for each file that a filter is tried on, but drops a whole UNION ALL branch at once where
+// the branch's constants or bounds rule it out. This module cuts a table's partitions into such branches.
+import { groupBy } from "../../model/group-by.ts";
+import type { Partition } from "../../model/snapshot.ts";
+import { type PartitionColumn, sortValues } from "./key-values.ts";
+
+/** A partition with each partition column's value, and that value's rank in the table. */
+export interface Member {
+  readonly partition: Partition;
+  readonly values: readonly (string | null)[];
+  readonly ranks: readonly number[];
+}
+
+/** Columns that are cut in turn, the coarsest first, and how much narrowing them is worth. */
+interface Dimension {
+  readonly columns: readonly number[];
+  readonly weight: number;
+}
+
+/** Planning time in µs, for the table's size: binding one branch, each of its columns, and filtering one file. */
+const COST = { branch: 350, column: 10, file: 20 };
+const FEWEST_FILES = 200;
+/** Most filters name a time, so branches are this much narrower in time than in other keys. */
+const TIME_WEIGHT = 4;
+
+/** In each branch, a column is NULL for all members or for none. */
+export function cutBranches(
+  partitions: readonly Partition[],
+  columns: readonly PartitionColumn[],
+  scanWidth: number,
+): Member[][] {
+  const members = rankMembers(partitions, columns);
+  const files = filesOf(members);
+  const target = Math.max(FEWEST_FILES, Math.sqrt((files * (COST.branch + COST.column * scanWidth)) / COST.file));
+  const dimensions = dimensionsOf(members, columns);
+
+  const cut = (node: Member[], weights: readonly number[]): Member[][] => {
+    const size = filesOf(node);
+    if (size <= target * 1.4) return [node];
+    let best: { dimension: number; column: number } | undefined;
+    for (const [dimension, { columns: candidates }] of dimensions.entries()) {
+      if (best && (weights[dimension] as number) <= (weights[best.dimension] as number)) continue;
+      const column = candidates.find((index) => varies(node, index));
+      if (column !== undefined) best = { dimension, column };
+    }
+    if (!best) return [node];
+    const { dimension, column } = best;
+    return halve(node, column, size).flatMap((half) =>
+      cut(half, weights.with(dimension, ((weights[dimension] as number) * filesOf(half)) / size)),
+    );
+  };
+
+  const weights = dimensions.map(({ weight }) => weight);
+  const groups = groupBy(members, ({ values }) => values.map((value) => +(value === null)).join(""));
+  return [...groups.values()].flatMap((group) => cut(group, weights));
+}
+
+function varies(members: readonly Member[], column: number): boolean {
+  const first = members[0]?.ranks[column];
+  return members.some(({ ranks }) => ranks[column] !== first);
+}
+
+function rankMembers(partitions: readonly Partition[], columns: readonly PartitionColumn[]): Member[] {
+  const rows = partitions.map((partition) => columns.map((column) => column.valueOf(partition)));
+  const rankings = columns.map(({ type }, index) => {
+    const distinct = new Set<string>();
+    for (const { [index]: value } of rows) if (typeof value === "string") distinct.add(value);
+    return new Map<string | null, number>(sortValues(type, distinct).map((value, rank) => [value, rank]));
+  });
+  return rows.map((values, row) => ({
+    partition: partitions[row] as Partition,
+    values,
+    ranks: values.map((value, index) => rankings[index]?.get(value) ?? -1),
+  }));
+}
+
+/**
+ * The keys that spell the time form one dimension, so that cuts fall on years and months and leave those constant.
+ * Each other key is a dimension of its own, as is the finest of several time keys, so that a filter on it alone
+ * drops branches too. A dimension with more values is worth more, since filters on it select less.
+ */
+function dimensionsOf(members: readonly Member[], columns: readonly PartitionColumn[]): Dimension[] {
+  const time = columns.findIndex((column) => column.isTime);
+  const keys = columns.flatMap((column, index) => (column.isTime || !varies(members, index) ? [] : [index]));
+  const calendar = time < 0 ? [] : keys.filter((key) => follows(members, key, time));
+  if (calendar.length > 1) calendar.pop();
+  const dimension = (indexes: readonly number[], weight: number): Dimension => {
+    const distinct = new Set(members.map(({ ranks }) => indexes.map((index) => ranks[index]).join()));
+    return { columns: indexes, weight: weight * Math.log2(distinct.size) };
+  };
+  const others = keys.filter((key) => !calendar.includes(key));
+  return [dimension(calendar, TIME_WEIGHT), ...others.map((key) => dimension([key], 1))];
+}
+
+/** Whether the value of column `leader` settles that of `column`. */
+function follows(members: readonly Member[], column: number, leader: number): boolean {
+  const seen = new Map<number | undefined, number | undefined>();
+  return members.every(({ ranks }) => {
+    if (!seen.has(ranks[leader])) seen.set(ranks[leader], ranks[column]);
+    return ranks[leader] === -1 || seen.get(ranks[leader]) === ranks[column];
+  });
+}
+
+/** Cuts between two values of the column, as near the middle file as can be. */
+function halve(members: readonly Member[], column: number, size: number): Member[][] {
+  const sorted = members.toSorted((a, b) => (a.ranks[column] as number) - (b.ranks[column] as number));
+  let best = { at: 0, distance: Number.POSITIVE_INFINITY };
+  let before = 0;
+  for (const [at, member] of sorted.entries()) {
+    const distance = Math.abs(before - size / 2);
+    if (at > 0 && distance < best.distance && member.ranks[column] !== sorted[at - 1]?.ranks[column]) {
+      best = { at, distance };
+    }
+    before += member.partition.files.length;
+  }
+  return [sorted.slice(0, best.at), sorted.slice(best.at)];
+}
+
+function filesOf(members: readonly Member[]): number {
+  return members.reduce((count, { partition }) => count + partition.files.length, 0);
+}

@@ -1,0 +1,74 @@
+import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { ColumnType } from "../../model/columns.ts";
+import { isText } from "../../model/columns.ts";
+import type { KeyValue, Partition, TableSnapshot } from "../../model/snapshot.ts";
+
+/** A column whose value belongs to the partition: a key, or the partition time. */
+export interface PartitionColumn {
+  /** Its name in the view. */
+  readonly name: string;
+  /** Its name inside the table's SQL. */
+  readonly alias: Sql;
+  readonly type: ColumnType;
+  readonly isTime: boolean;
+  valueOf(partition: Partition): KeyValue;
+}
+
+export const PARTITION_TIME = "_partition_time";
+
+/** The keys, and then the partition time where it is wanted. */
+export function partitionColumns(
+  { definition }: Pick<TableSnapshot, "definition">,
+  withTime: boolean,
+): PartitionColumn[] {
+  const keys = definition.keys.map((key, index) => ({
+    name: key.name,
+    alias: name(`key${index}`),
+    type: key.type,
+    isTime: false,
+    valueOf: (partition: Partition) => partition.values[index] ?? null,
+  }));
+  if (!withTime) return keys;
+  const time: PartitionColumn = {
+    name: PARTITION_TIME,
+    alias: sql`key_time`,
+    type: { kind: "timestamp" },
+    isTime: true,
+    valueOf: (partition) => (partition.time === null ? null : timeText(partition.time)),
+  };
+  return [...keys, time];
+}
+
+export function keySql(value: KeyValue, type: ColumnType): Sql {
+  return sql`${text(value)}::${typeSql(type)}`;
+}
+
+function timeText(time: number): string {
+  return new Date(time)
+    .toISOString()
+    .replace("T", " ")
+    .replace(/(\.000)?Z$/, "");
+}
+
+export function isInteger({ kind }: ColumnType): boolean {
+  return kind === "tinyint" || kind === "smallint" || kind === "int" || kind === "bigint";
+}
+
+/** Whether `sortValues` orders these values as DuckDB does, so that the first and last bound the rest. */
+export function hasBounds(type: ColumnType, values: readonly string[]): boolean {
+  if (isInteger(type)) return true;
+  // JavaScript orders surrogate pairs below U+E000, where DuckDB's UTF-8 bytes order them above.
+  if (isText(type)) return !values.some((value) => /[\ue000-\uffff]/.test(value));
+  return (type.kind === "date" || type.kind === "timestamp") && values.every((value) => /^\d{4}-/.test(value));
+}
+
+export function sortValues(type: ColumnType, values: Iterable<string>): string[] {
+  if (!isInteger(type)) return [...values].sort();
+  return Array.from(BigInt64Array.from(values, BigInt).sort(), String);
+}
+
+/** Text compares by its bytes, whatever collation the session has. */
+export function comparable(value: Sql, type: ColumnType): Sql {
+  return isText(type) ? sql`${value} COLLATE C` : value;
+}

@@ -1,0 +1,149 @@
+import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { typeSql } from "../../duckdb/types.ts";
+import type { Column } from "../../model/columns.ts";
+import type { Reading, TableDefinition } from "../../model/definition.ts";
+import { UnsupportedError } from "../../model/errors.ts";
+import { type FileFormat, isLive, type LiveFormat } from "../../model/formats.ts";
+import { groupBy } from "../../model/group-by.ts";
+import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
+import type { EmitOptions } from "../options.ts";
+import { checkProxy } from "../proxy-url.ts";
+import { readerFor } from "../readers/index.ts";
+import { fitLengths } from "../readers/lengths.ts";
+import { type Branch, branchesOf } from "./branch-query.ts";
+import { cutBranches } from "./branches.ts";
+import { originalPath } from "./file-list.ts";
+import { type PartitionColumn, partitionColumns } from "./key-values.ts";
+import { hasPartitionTime, viewColumns } from "./view-columns.ts";
+
+export const PATH = "$path";
+const UNION = "UNION ALL";
+
+/** The files that one reader reads: `head`, any of the branches, and `tail` make a SELECT. */
+export interface Scan {
+  readonly head: Sql;
+  readonly branches: readonly Branch[];
+  readonly tail: Sql;
+  /** What stands between two branches. */
+  readonly union: string;
+}
+
+export interface TablePlan {
+  readonly columns: readonly PartitionColumn[];
+  readonly scans: readonly Scan[];
+  /** The table's columns with no rows. */
+  readonly empty: Sql;
+  /** Whether `"$path"` follows the view's columns. */
+  readonly withPath: boolean;
+}
+
+/** DuckDB needs ten times a statement's size to parse it, which past this many files is the build's peak memory. */
+const FILES_TO_COMPACT = 150_000;
+/** DuckDB 1.4 nests a UNION, and refuses expressions deeper than 1,000. */
+const MOST_READINGS = 500;
+
+/** One self-contained SELECT with the view's columns, rows and pruning. */
+export function tableQuery(table: TableSnapshot, options: EmitOptions = {}): Sql {
+  const { scans, empty } = planTable(table, options, false);
+  return scans.length > 0 ? unionAll(scans.map(scanQuery)) : empty;
+}
+
+/** The scan over all of its branches. */
+export function scanQuery({ head, branches, tail, union }: Scan): Sql {
+  return sql`${head}${unionAll(
+    branches.map((branch) => branch.query),
+    union,
+  )}${tail}`;
+}
+
+export function planTable(table: TableSnapshot, options: EmitOptions, withPath: boolean): TablePlan {
+  checkProxy(options.proxy);
+  const { definition } = table;
+  const path: Column[] = withPath ? [{ name: PATH, type: { kind: "string" } }] : [];
+  const nulls = [...viewColumns(table, options), ...path].map((c) => sql`NULL::${typeSql(c.type)} AS ${name(c.name)}`);
+  const empty = sql`SELECT ${join(nulls)} WHERE false`;
+  const columns = partitionColumns(table, hasPartitionTime(table, options));
+  const { format } = definition;
+  if (isLive(format)) return { columns, empty, withPath, scans: [liveScan(definition, format, withPath)] };
+
+  const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
+  if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
+  const style = { proxy: options.proxy, compact: countFiles(table.partitions) > FILES_TO_COMPACT };
+  const scans = byReading(table.partitions).map((partitions) => {
+    const reading = partitions[0]?.reading ?? { format };
+    const { reader, selected } = readColumns(definition, reading);
+    // A reader wraps its source, which is cut out again here so that the macro can choose the branches.
+    const source = sql`(\0)`;
+    const [head, tail] = sql`SELECT ${join([...selected, ...carried], ",\n    ")}
+  FROM ${reader.rows?.(source) ?? source}`.split("\0") as [Sql, Sql];
+    const branches = cutBranches(partitions, columns, scanWidth(reading.format, selected.length)).flatMap((members) =>
+      branchesOf(members, columns, reader, style),
+    );
+    // `read_avro` has the columns of its first file, which may stand in another order in each branch.
+    return { head, branches, tail, union: reading.format.kind === "avro" ? `${UNION} BY NAME` : UNION };
+  });
+  return { columns, scans, empty, withPath };
+}
+
+/** A balanced tree, since DuckDB 2.0 takes quadratic time over a chain. */
+export function unionAll(queries: readonly Sql[], union = UNION): Sql {
+  if (queries.length <= 8) return join(queries, `\n    ${union} `);
+  const halves = [queries.slice(0, queries.length >> 1), queries.slice(queries.length >> 1)];
+  return unionAll(
+    halves.map((half) => sql`(${unionAll(half, union)})`),
+    union,
+  );
+}
+
+function byReading(partitions: readonly Partition[]): Partition[][] {
+  const keys = new Map<Reading | undefined, string | undefined>();
+  const groups = groupBy(
+    partitions.filter(({ files }) => files.length > 0),
+    ({ reading }) => {
+      if (!keys.has(reading)) keys.set(reading, JSON.stringify(reading));
+      return keys.get(reading);
+    },
+  );
+  if (groups.size <= MOST_READINGS) return [...groups.values()];
+  throw new UnsupportedError(
+    "too-many-formats",
+    `Its files are read in ${groups.size} different ways, and the limit is ${MOST_READINGS}; give its partitions the table's format and columns.`,
+  );
+}
+
+/** A partition's own columns fill the table's by position. */
+function readColumns(definition: TableDefinition, reading: Reading) {
+  const stored = reading.columns ?? definition.columns;
+  const reader = readerFor(reading.format, stored);
+  const selected = definition.columns.flatMap((column, index) => {
+    if (column.hidden) return [];
+    const own = stored[index];
+    const type = typeSql(column.type);
+    const value = own && !own.hidden ? (reader.columns[index] as Sql) : undefined;
+    const typed = own && value && typeSql(own.type) === type ? value : sql`CAST(${value ?? sql`NULL`} AS ${type})`;
+    return [sql`${fitLengths(typed, column.type)} AS ${name(column.name)}`];
+  });
+  return { reader, selected };
+}
+
+/** Some text readers scan whole lines, and decode them above the union. */
+function scanWidth(format: FileFormat, columns: number): number {
+  return format.kind === "json" || format.kind === "regex" ? 1 : columns;
+}
+
+function liveScan(definition: TableDefinition, format: LiveFormat, withPath: boolean): Scan {
+  const scan =
+    format.kind === "iceberg"
+      ? sql`iceberg_scan(${text(format.metadataLocation)}${format.gzip ? sql`, metadata_compression_codec = 'gzip'` : sql``})`
+      : sql`delta_scan(${text(definition.location)})`;
+  const selected = definition.columns
+    .filter((column) => !column.hidden)
+    .map((column) => sql`CAST(${name(column.name)} AS ${typeSql(column.type)}) AS ${name(column.name)}`);
+  if (withPath) selected.push(sql`NULL::VARCHAR AS ${name(PATH)}`);
+  return {
+    head: sql`SELECT ${join(selected)} FROM `,
+    branches: [{ query: scan, bounds: [] }],
+    tail: sql``,
+    union: UNION,
+  };
+}

@@ -1,0 +1,34 @@
+import type { TableDefinition } from "./definition.ts";
+
+export interface TableName {
+  readonly schema: string;
+  readonly view: string;
+}
+
+/** DuckDB takes names as the same when they differ only in the case of ASCII letters. */
+export function foldName(name: string): string {
+  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+}
+
+/** One key for all the spellings of a qualified name. */
+export function nameKey(...parts: readonly string[]): string {
+  return JSON.stringify(parts.map(foldName));
+}
+
+/** A table as its source knows it, whatever DuckDB calls it. */
+export function identityOf({ source, database, name }: TableDefinition): string {
+  return JSON.stringify([source, database, name]);
+}
+
+export function partitionsViewName(view: string): string {
+  return `${view}$partitions`;
+}
+
+export function scanMacroName(view: string): string {
+  return `${view}$scan`;
+}
+
+/** The names that a table's views and macros may have in its schema. */
+export function ownedNames({ view }: Pick<TableName, "view">): string[] {
+  return [view, partitionsViewName(view), scanMacroName(view)];
+}

@@ -1,0 +1,104 @@
+import type { Reading, TableDefinition } from "./definition.ts";
+
+export interface DataFile {
+  /** The rest of the path after the partition's `prefix`. It may hold slashes. */
+  readonly name: string;
+  readonly size: number;
+  /** Epoch milliseconds. */
+  readonly modified: number;
+}
+
+/** A key's value as text that DuckDB casts to the key's type: `7`, `2026-03-14`, `2026-03-14 09:00:00`, `true`. */
+export type KeyValue = string | null;
+
+/** What Parquet footers say. Shown to users and to the planner; it never decides a result. */
+export interface Statistics {
+  readonly rows: number;
+  readonly ranges: Readonly<Record<string, { readonly min: string; readonly max: string }>>;
+}
+
+/** One partition with at least one file. An unpartitioned table has one, with no values. */
+export interface Partition {
+  readonly values: readonly KeyValue[];
+  /** When the partition starts, in epoch milliseconds, or null where its keys spell no time. */
+  readonly time: number | null;
+  /** `prefix + name` is a file's whole path. Usually the partition's folder with its last slash; it may be empty. */
+  readonly prefix: string;
+  /** Sorted by name. A file gives its rows once for each time that it stands in the table. */
+  readonly files: readonly DataFile[];
+  readonly reading?: Reading;
+  readonly statistics?: Statistics;
+}
+
+/** Something that users should know about a table that was built: objects left out, why it is empty. */
+export interface Note {
+  readonly code: string;
+  readonly message: string;
+  /** How many objects it concerns. */
+  readonly count?: number;
+}
+
+/** What DuckDB needs to reach a bucket, apart from credentials. */
+export interface Bucket {
+  readonly name: string;
+  readonly region: string;
+  /** A custom endpoint's URL, which means path-style addressing. */
+  readonly endpoint?: string;
+  readonly requesterPays?: boolean;
+}
+
+/** One table's files at one moment. */
+export interface TableSnapshot {
+  readonly definition: TableDefinition;
+  /** Whether the keys spell a time, so that the view has `_partition_time`. */
+  readonly timed: boolean;
+  /** In an order that depends on the data alone. */
+  readonly partitions: readonly Partition[];
+  readonly buckets: readonly Bucket[];
+  readonly notes: readonly Note[];
+  /** Epoch milliseconds. */
+  readonly listedAt: number;
+}
+
+/** A table's snapshot under its DuckDB name. */
+export interface CatalogTable extends TableSnapshot {
+  readonly schema: string;
+  readonly view: string;
+  /** The table failed, and this is its last good version. */
+  readonly stale?: boolean;
+}
+
+/** A stored table, without its partitions. */
+export interface StoredTable extends Omit<CatalogTable, "partitions"> {
+  readonly files: number;
+  readonly bytes: number;
+}
+
+/** A table, or a whole database, that was not built. */
+export interface Problem {
+  /** `skipped`: we do not read this kind. `failed`: we do, and it went wrong. */
+  readonly status: "skipped" | "failed";
+  readonly database: string;
+  /** Absent where the whole database is concerned. */
+  readonly table?: string;
+  readonly code: string;
+  readonly message: string;
+}
+
+/** Everything that a catalog is made from. */
+export interface Snapshot {
+  /** Epoch milliseconds; also the NOW of date projections. */
+  readonly builtAt: number;
+  readonly tables: readonly CatalogTable[];
+  readonly problems: readonly Problem[];
+}
+
+export function countFiles(partitions: readonly Partition[]): number {
+  return partitions.reduce((count, partition) => count + partition.files.length, 0);
+}
+
+export function countBytes(partitions: readonly Partition[]): number {
+  let bytes = 0;
+  for (const partition of partitions) for (const file of partition.files) bytes += file.size;
+  return bytes;
+}

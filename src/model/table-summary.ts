@@ -1,0 +1,52 @@
+import type { SourceKind } from "./definition.ts";
+import { isLive } from "./formats.ts";
+import type { TableName } from "./names.ts";
+import { type CatalogTable, countBytes, countFiles, type Note } from "./snapshot.ts";
+
+/** A table without its files, for reports. */
+export interface TableSummary extends TableName {
+  readonly source: SourceKind;
+  readonly database: string;
+  readonly table: string;
+  readonly location: string;
+  readonly format: string;
+  /** DuckDB finds its files at query time, so the counts here are 0. */
+  readonly live: boolean;
+  readonly keys: readonly string[];
+  readonly partitions: number;
+  readonly files: number;
+  readonly bytes: number;
+  /** Epoch milliseconds. */
+  readonly listedAt: number;
+  /** It failed, and this is its last good version. */
+  readonly stale: boolean;
+  readonly notes: readonly Note[];
+}
+
+export function summarise({
+  schema,
+  view,
+  definition,
+  partitions,
+  listedAt,
+  stale,
+  notes,
+}: CatalogTable): TableSummary {
+  return {
+    schema,
+    view,
+    source: definition.source,
+    database: definition.database,
+    table: definition.name,
+    location: definition.location,
+    format: definition.format.kind,
+    live: isLive(definition.format),
+    keys: definition.keys.map((key) => key.name),
+    partitions: partitions.length,
+    files: countFiles(partitions),
+    bytes: countBytes(partitions),
+    listedAt,
+    stale: stale ?? false,
+    notes,
+  };
+}

@@ -1,0 +1,86 @@
+import { name, sql, verbatim } from "../../duckdb/sql.ts";
+import { type Edit, replaceName } from "./edits.ts";
+import { isGlueTable, relationName, relationsOf } from "./references.ts";
+import { ancestry, invalidQuery, type Node, nodesIn, type Query, type Site } from "./syntax.ts";
+import { fold, nameIn } from "./tokens.ts";
+
+/** Respells what works on a table's name but not on the subquery that will stand in for it. */
+export function plainNames(query: Query): Edit[] {
+  return [...explicitFrom(query), ...shortQualifiers(query)];
+}
+
+/** `DESCRIBE glue.db.t` becomes `DESCRIBE FROM glue.db.t`, and `TABLE glue.db.t` becomes `FROM glue.db.t`. */
+function explicitFrom({ tokens }: Query): Edit[] {
+  return tokens.flatMap(({ text, start, end }, at) => {
+    if (!/^(table|describe|desc|show|summarize)$/i.test(text)) return [];
+    if (nameIn(tokens[at + 1]) !== "glue" || tokens[at + 2]?.text !== "." || tokens[at + 4]?.text !== ".") return [];
+    return [{ start, end, text: fold(text) === "table" ? sql`FROM` : sql`${verbatim(text)} FROM` }];
+  });
+}
+
+interface Qualified {
+  readonly site: Site;
+  readonly qualifier: readonly string[];
+  readonly table: Node;
+  /** The SELECT that reads the table. */
+  readonly select: Node;
+  /** Whether the table's bare name could mean another relation here. */
+  readonly clashes: boolean;
+}
+
+/** `glue.db.t.column` and `db.t.column` become `t.column`. Where another `t` is in the way, ours becomes `"db.t"`. */
+function shortQualifiers(query: Query): Edit[] {
+  const columns = query.sites.flatMap((site) => qualifiedColumn(site) ?? []);
+  const renamed = new Map(columns.filter((column) => column.clashes).map(({ table, select }) => [table, select]));
+  const aliasOf = (table: Node) =>
+    name(renamed.has(table) ? `${table.schema_name}.${table.table_name}` : (table.table_name ?? ""));
+
+  const edits = columns.map(({ site, qualifier, table }) => replaceName(query, site, qualifier, aliasOf(table)));
+  for (const [table, select] of renamed) {
+    const { schema_name: database = "", table_name: own = "" } = table;
+    const qualifies = ({ column_names: parts = [], relation_name }: Node) =>
+      fold(parts.length > 1 ? parts[0] : relation_name) === fold(own);
+    const qualified = new Set(columns.map((column) => column.site.node));
+    if (nodesIn(select).some((node) => qualifies(node) && !qualified.has(node))) {
+      throw invalidQuery(`"${own}" names both glue.${database}.${own} and another table; give each an alias`);
+    }
+    const parts = ["glue", database, own];
+    edits.push(replaceName(query, { node: table }, parts, sql`${name(...parts)} AS ${aliasOf(table)}`));
+  }
+  return edits;
+}
+
+function qualifiedColumn(site: Site): Qualified | undefined {
+  const parts = site.node.column_names ?? [];
+  if (parts.length < 3) return undefined;
+  const nearer: Node[] = [];
+  for (const { node: select } of ancestry(site)) {
+    const relations = relationsOf(select.from_table);
+    const matches = relations.flatMap((table) => {
+      const length = qualifierLength(table, parts);
+      return length ? [{ table, qualifier: parts.slice(0, length) }] : [];
+    });
+    nearer.push(...relations);
+    const [match] = matches;
+    if (match && matches.length === 1) {
+      const clashes = nearer.some(
+        (other) => other !== match.table && relationName(other) === relationName(match.table),
+      );
+      return { site, select, clashes, ...match };
+    }
+    // An ambiguous name is left for DuckDB to refuse, and `alias.struct.field` is none of ours.
+    if (match || relations.some((relation) => relationName(relation) === fold(parts[0]))) return undefined;
+  }
+  return undefined;
+}
+
+/** How many leading parts of a column reference name this table. */
+function qualifierLength(table: Node, parts: readonly string[]): number | undefined {
+  if (!isGlueTable(table) || table.alias) return undefined;
+  const { schema_name: database, table_name: own } = table;
+  return [
+    ["glue", database, own],
+    ["glue", own],
+    [database, own],
+  ].find((way) => way.length < parts.length && way.every((part, at) => fold(part) === fold(parts[at])))?.length;
+}

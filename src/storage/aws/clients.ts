@@ -1,0 +1,147 @@
+import { createHash } from "node:crypto";
+import { setMaxListeners } from "node:events";
+import type { GlueClient } from "@aws-sdk/client-glue";
+import type { S3Client } from "@aws-sdk/client-s3";
+import { explainAwsError, missingRegion } from "./errors.ts";
+import { retryStrategy } from "./retries.ts";
+import { type AwsOptions, resolveSettings, type Service, type ServiceSettings } from "./settings.ts";
+
+export type { AwsOptions };
+
+export const DEFAULT_CONCURRENCY = 64;
+const DEFAULT_REQUEST_TIMEOUT = 30_000;
+const LONGEST_CONNECT = 10_000;
+/** S3 answers in any region with the bucket's own, so it needs none to be set. */
+const FIRST_S3_REGION = "us-east-1";
+
+/** The clients of one run. Nothing is loaded or resolved until it is asked for. */
+export interface Aws {
+  readonly options: AwsOptions;
+  /** Aborted by `close` and by the caller's signal. Give it to `send` as `abortSignal`. */
+  readonly signal: AbortSignal;
+  settings(service: Service): Promise<ServiceSettings>;
+  glue(region?: string): Promise<GlueClient>;
+  s3(region?: string): Promise<S3Client>;
+  /** A hash that differs between identities, regions and endpoints. Throws where there are no credentials. */
+  scope(): Promise<string>;
+  close(): void;
+}
+
+/** On Node 20 the SDK's first client prints a notice about future releases, and a library must print nothing. */
+function quietly<T>(make: () => T): T {
+  const variable = "AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED";
+  if (variable in process.env) return make();
+  process.env[variable] = "true";
+  try {
+    return make();
+  } finally {
+    delete process.env[variable];
+  }
+}
+
+export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal): Aws {
+  const closing = new AbortController();
+  const signal = callerSignal ? AbortSignal.any([callerSignal, closing.signal]) : closing.signal;
+  setMaxListeners(0, signal);
+  const owned: (GlueClient | S3Client)[] = [];
+  const made = new Map<string, Promise<unknown>>();
+
+  function once<T>(key: string, make: () => Promise<T>): Promise<T> {
+    if (!made.has(key)) made.set(key, make());
+    return made.get(key) as Promise<T>;
+  }
+
+  const settings = (service: Service) => once(service, () => resolveSettings(service, options));
+
+  /** One chain for all clients, so that a role is assumed or a helper program run only once. */
+  const defaultChain = () =>
+    once("credentials", async () => {
+      const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
+      const { region } = await settings("glue");
+      return defaultProvider({ profile: options.profile, clientConfig: region ? { region } : undefined });
+    });
+
+  async function credentialsFor(service: Service) {
+    const given = options[`${service}Client`]?.config.credentials;
+    const other = (options.glueClient ?? options.s3Client)?.config.credentials;
+    return given ?? options.credentials ?? other ?? defaultChain();
+  }
+
+  async function configFor(service: Service, region: string) {
+    const { endpoint, maxAttempts } = await settings(service);
+    const timeout = options.requestTimeout ?? DEFAULT_REQUEST_TIMEOUT;
+    // Callers bound their own requests. A queue for sockets would count towards the timeouts.
+    const agent = { maxSockets: Number.POSITIVE_INFINITY };
+    return {
+      region,
+      endpoint,
+      ignoreConfiguredEndpointUrls: true,
+      cacheEndpoints: true,
+      profile: options.profile,
+      credentials: await credentialsFor(service),
+      retryStrategy: retryStrategy(maxAttempts, signal),
+      // `socketTimeout` throws and lasts until the body ends; `requestTimeout` would stop at the headers.
+      requestHandler: {
+        connectionTimeout: Math.min(timeout, LONGEST_CONNECT),
+        socketTimeout: timeout,
+        httpAgent: agent,
+        httpsAgent: agent,
+      },
+    };
+  }
+
+  async function clientFor<Client extends GlueClient | S3Client>(
+    service: Service,
+    wanted: string | undefined,
+    given: Client | undefined,
+    make: (config: Awaited<ReturnType<typeof configFor>>) => Promise<Client>,
+  ): Promise<Client> {
+    const home = (await settings(service)).region;
+    const region = wanted ?? home ?? (service === "s3" ? FIRST_S3_REGION : undefined);
+    if (!region) throw missingRegion();
+    if (given && region === home) return given;
+    return once(`${service} ${region}`, async () => {
+      const client = await make(await configFor(service, region));
+      owned.push(client);
+      return client;
+    });
+  }
+
+  async function identityFor(service: Service) {
+    const source = await credentialsFor(service);
+    const { accountId, accessKeyId, expiration } = typeof source === "function" ? await source() : source;
+    const { AWS_PROFILE, AWS_ROLE_ARN } = process.env;
+    // A role gets new keys in every process, so it is known by its account and by what selects it.
+    const who = accountId && expiration ? [accountId, options.profile ?? AWS_PROFILE, AWS_ROLE_ARN] : accessKeyId;
+    const { region, endpoint } = await settings(service);
+    return [who, region, endpoint];
+  }
+
+  return {
+    options,
+    signal,
+    settings,
+    glue: (region) =>
+      clientFor("glue", region, options.glueClient, async (config) => {
+        const { GlueClient } = await import("@aws-sdk/client-glue");
+        return quietly(() => new GlueClient(config));
+      }),
+    s3: (region) =>
+      clientFor("s3", region, options.s3Client, async (config) => {
+        const { S3Client } = await import("@aws-sdk/client-s3");
+        return quietly(() => new S3Client({ ...config, forcePathStyle: config.endpoint !== undefined }));
+      }),
+    async scope() {
+      try {
+        const identities = [await identityFor("glue"), await identityFor("s3")];
+        return createHash("sha256").update(JSON.stringify(identities)).digest("hex");
+      } catch (error) {
+        throw explainAwsError(error, { action: "Signing in", resource: "AWS" });
+      }
+    },
+    close() {
+      closing.abort();
+      for (const client of owned.splice(0)) client.destroy();
+    },
+  };
+}

@@ -1,0 +1,22 @@
+import { comparePaths } from "../../model/path-order.ts";
+import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
+import { LEAST_PAGES } from "./levels.ts";
+import { MOST_RANGES } from "./splitter.ts";
+
+const PAGE = 1000;
+/** Room in each range's last page for markers and late files. */
+const SLACK = 100;
+
+/** Paths that divide a table's files evenly, so that its next listing can start on all ranges at once. */
+export function cutPoints({ partitions }: Pick<TableSnapshot, "partitions">): string[] {
+  const total = countFiles(partitions);
+  const step = Math.max(Math.ceil(total / PAGE / MOST_RANGES), LEAST_PAGES) * PAGE - SLACK;
+  if (total < 2 * step) return [];
+  const cuts: string[] = [];
+  let next = step - 1;
+  for (const { prefix, files } of partitions.toSorted((a, b) => comparePaths(a.prefix, b.prefix))) {
+    for (; next < files.length; next += step) cuts.push(prefix + files[next]?.name);
+    next -= files.length;
+  }
+  return cuts;
+}
