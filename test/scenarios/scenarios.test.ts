@@ -23,7 +23,10 @@ test.each(SCENARIOS)("%s", async (name) => {
   for (const table of snapshot.tables) {
     const view = `${table.schema}.${table.view}`;
     const { rows, sql, notes = [] } = expected[view];
-    expect(table.notes.map((note) => note.code)).toEqual(expect.arrayContaining(notes));
+    expect(
+      table.notes.map((note) => note.code),
+      view,
+    ).toEqual(notes);
     if (sql) expect(tableQuery(table)).toContain(sql);
     else {
       await onEach(async (db, version) => {
