@@ -1,3 +1,4 @@
+import { dateTokens } from "../model/date-tokens.ts";
 import { CatalogError, UnsupportedError } from "../model/errors.ts";
 import { dayStart, daysIn, TIME_UNITS, type TimeUnit } from "./calendar.ts";
 import { type DateField, dateField, type FieldName } from "./date-fields.ts";
@@ -27,16 +28,13 @@ const CHAINS = [
   "weekYear week weekday hour minute second milli",
 ];
 
-const TOKEN = /'((?:[^']|'')+)'|''|([a-zA-Z])\2*|./gsu;
-
 function tokensOf(pattern: string): (DateField | string)[] {
   const format = `The date format ${JSON.stringify(pattern)}`;
-  return [...pattern.matchAll(TOKEN)].map(([text, quoted, letter]) => {
-    if (text === "''") return "'";
-    if (quoted) return quoted.replaceAll("''", "'");
+  return dateTokens(pattern).map(({ kind, text }) => {
+    if (kind === "quoted") return text;
     // Optional sections always print, since every field has a value.
     if (text === "[" || text === "]") return "";
-    const token = letter ? dateField(text) : "'#{}".includes(text) ? undefined : text;
+    const token = kind === "letters" ? dateField(text) : "'#{}".includes(text) ? undefined : text;
     if (token !== undefined) return token;
     throw new CatalogError(
       "invalid-projection",

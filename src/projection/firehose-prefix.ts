@@ -1,4 +1,5 @@
 import type { Column } from "../model/columns.ts";
+import { dateTokens } from "../model/date-tokens.ts";
 import { CatalogError } from "../model/errors.ts";
 import { datePattern } from "./date-pattern.ts";
 
@@ -118,9 +119,9 @@ function expression(body: string): Token[] {
   if (namespace !== "timestamp") {
     throw invalid(`has !{${body}}; use timestamp, partitionKeyFromQuery, partitionKeyFromLambda or firehose.`);
   }
-  return [...value.matchAll(/'((?:[^']|'')*)'|([A-Za-z])\2*|./gs)].map(([text, quoted, letter]): Token => {
-    if (text === "'") throw invalid(`has a quote that is never closed in !{${body}}.`);
-    if (!letter) return { kind: "text", text: quoted === undefined ? text : quoted.replaceAll("''", "'") || "'" };
+  return dateTokens(value).map(({ kind, text }): Token => {
+    if (kind === "sign" && text === "'") throw invalid(`has a quote that is never closed in !{${body}}.`);
+    if (kind !== "letters") return { kind: "text", text };
     if (fieldOf({ kind: "time", text }) >= 0) return { kind: "time", text };
     throw invalid(`has ${text} in !{${body}}, which is no numeric field; put plain text in single quotes.`);
   });

@@ -1,3 +1,4 @@
+import { dateTokens } from "../../../../model/date-tokens.ts";
 import { UnsupportedError } from "../../../../model/errors.ts";
 import type { TimestampFormat } from "../../../../model/formats.ts";
 
@@ -31,14 +32,14 @@ export function timestampFormats(list: string): TimestampFormat[] {
 }
 
 function strptimeOf(joda: string): string {
-  return joda.replace(/'((?:[^']|'')*)'|([A-Za-z])\2*|%/g, (token, quoted: string | undefined) => {
-    if (token === "''") return "'";
-    if (quoted !== undefined || token === "%") return (quoted ?? token).replaceAll("''", "'").replaceAll("%", "%%");
-    const field = FIELDS.find(([letters]) => letters.test(token));
+  const pieces = dateTokens(joda).map(({ kind, text }) => {
+    if (kind !== "letters") return text.replaceAll("%", "%%");
+    const field = FIELDS.find(([letters]) => letters.test(text));
     if (field) return field[1];
     throw new UnsupportedError(
       "unsupported-timestamp-format",
-      `timestamp.formats has "${token}" in ${JSON.stringify(joda)}, which DuckDB cannot parse alike; declare the column as string and remove that format.`,
+      `timestamp.formats has "${text}" in ${JSON.stringify(joda)}, which DuckDB cannot parse alike; declare the column as string and remove that format.`,
     );
   });
+  return pieces.join("");
 }
