@@ -1,5 +1,4 @@
-import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
+import { getHeapStatistics } from "node:v8";
 import type { DuckDBConnection } from "@duckdb/node-api";
 
 const HEAP_WORTH_A_SWEEP = 250e6;
@@ -15,8 +14,8 @@ export async function limitMemory(connection: DuckDBConnection): Promise<void> {
 /** In a large build, gives back what neither side needs. V8 and DuckDB each cannot see what the other is about to take. */
 export async function releaseMemory(connection: DuckDBConnection): Promise<void> {
   if (getHeapStatistics().total_heap_size < HEAP_WORTH_A_SWEEP) return;
-  setFlagsFromString("--expose-gc");
-  runInNewContext("gc()");
+  // The CLI provides `gc`. In someone else's process it is there only under `node --expose-gc`.
+  globalThis.gc?.();
   // Setting the limit makes DuckDB return the process's freed memory to the system.
   await connection.run("SET memory_limit = current_setting('memory_limit')");
 }
