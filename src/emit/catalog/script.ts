@@ -1,24 +1,17 @@
 import { remark, type Sql, verbatim } from "../../duckdb/sql.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
-import { tableStatements } from "../views/table-objects.ts";
-import { closingStatements, listingStatements, openingStatements } from "./listing-tables.ts";
 import { s3Setup } from "./s3-setup.ts";
+import { CATALOG_HEADING, statementGroups } from "./statements.ts";
 
 const HEADER = "-- Written by glue-duckdb. Load it with: duckdb -init FILE\n";
-const CATALOG_HEADING = "The catalog's own tables";
 
 /** `init.sql` in pieces, so that a large one need never be one string. */
 export function* scriptChunks(snapshot: Snapshot, options: EmitOptions = {}): Generator<string> {
   yield HEADER;
   const setup = s3Setup(snapshot.tables, options);
   if (setup.length > 0) yield* section("S3 access", setup);
-  yield* section(CATALOG_HEADING, openingStatements());
-  for (const table of snapshot.tables) {
-    yield* section(`${table.schema}.${table.view}: ${table.definition.location}`, tableStatements(table, options));
-  }
-  yield* section("The listing", listingStatements(snapshot.tables));
-  yield* section("The report", closingStatements(snapshot, options));
+  for (const [heading, statements] of statementGroups(snapshot, options)) yield* section(heading, statements);
 }
 
 /**
