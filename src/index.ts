@@ -5,6 +5,7 @@ export { toSql } from "./emit/catalog/script.ts";
 export type { EmitOptions } from "./emit/options.ts";
 export type { Column, ColumnType } from "./model/columns.ts";
 export type { TableDefinition } from "./model/definition.ts";
+export type { ErrorCode } from "./model/error-codes.ts";
 export { CatalogError, UnsupportedError, UsageError } from "./model/errors.ts";
 export type { ProgressEvent } from "./model/progress.ts";
 export type { CatalogTable, DataFile, Note, Partition, Problem, Snapshot } from "./model/snapshot.ts";

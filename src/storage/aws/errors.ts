@@ -1,3 +1,4 @@
+import type { ErrorCode } from "../../model/error-codes.ts";
 import { CatalogError, messageOf } from "../../model/errors.ts";
 
 /** What was tried, in IAM's words: `s3:ListBucket` on `s3://logs/web/`. */
@@ -7,7 +8,7 @@ export interface AwsCall {
 }
 
 interface Explanation {
-  readonly code: string;
+  readonly code: ErrorCode;
   /** Tried on the error's name, its system code and its HTTP status. */
   readonly signs: RegExp;
   readonly explain: (call: AwsCall, detail: string) => string;

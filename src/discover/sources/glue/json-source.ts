@@ -1,6 +1,7 @@
 import { dirname, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import type { Table } from "@aws-sdk/client-glue";
+import type { ErrorCode } from "../../../model/error-codes.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
@@ -104,6 +105,6 @@ function assertWhole({ continuedIn, ended }: Paged, list: "databases" | "tables"
   );
 }
 
-function notSaved(code: string, what: string, command: string): CatalogError {
+function notSaved(code: ErrorCode, what: string, command: string): CatalogError {
   return new CatalogError(code, `${what} not saved; add the output of \`aws glue ${command}\` to --glue-json.`);
 }

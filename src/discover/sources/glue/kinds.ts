@@ -1,4 +1,5 @@
 import type { Table } from "@aws-sdk/client-glue";
+import type { ErrorCode } from "../../../model/error-codes.ts";
 import { UnsupportedError } from "../../../model/errors.ts";
 
 type TableKind = "iceberg" | "delta" | "spark" | "hive";
@@ -17,7 +18,7 @@ export function isSymlink(inputFormat: string | undefined): boolean {
 const NOT_FILES = /^(table|view|kinesis|kafka|dynamodb|mongodb|documentdb|redshift|mysql|postgresql|oracle|sqlserver)$/;
 
 /** What we do not read, in the order of testing. SerDes that we do not read are in serdes.ts. */
-const SKIPPED: readonly { code: string; matches(record: Table): unknown; reason: string }[] = [
+const SKIPPED: readonly { code: ErrorCode; matches(record: Table): unknown; reason: string }[] = [
   {
     code: "federated",
     matches: (record) => record.FederatedTable,
