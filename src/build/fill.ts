@@ -35,7 +35,7 @@ export interface FillRequest {
   readonly fileName: string;
 }
 
-/** For a database, the tables have been let go of their partitions. */
+/** When the output is a database, `tables` have empty `partitions`: those are written already, and would fill memory. */
 export interface Filled extends Snapshot {
   readonly summaries: readonly TableSummary[];
 }

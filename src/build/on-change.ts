@@ -1,7 +1,9 @@
 import type { SourceTable } from "../discover/sources/source.ts";
 import type { Column } from "../model/columns.ts";
 import type { TableDefinition } from "../model/definition.ts";
+import type { ErrorCode } from "../model/error-codes.ts";
 import { CatalogError } from "../model/errors.ts";
+import { traitsOf } from "../model/format-traits.ts";
 import { foldName } from "../model/names.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
 
@@ -26,24 +28,10 @@ function keepsColumns(old: TableDefinition, current: TableDefinition, onChange: 
 
 /** Whether the old columns would still find their own values in the files. */
 function readsAlike(old: readonly Column[], { format, columns }: TableDefinition): boolean {
-  switch (format.kind) {
-    case "json":
-    case "avro":
-    case "crawled-csv":
-    case "crawled-json":
-      return true;
-    case "parquet":
-    case "delimited":
-    case "csv":
-    case "regex": {
-      if (format.kind === "parquet" && !format.byIndex) return true;
-      const positions = new Map(columns.map((column, index) => [nameOf(column), index]));
-      return old.every((column, index) => (positions.get(nameOf(column)) ?? index) === index);
-    }
-    case "iceberg":
-    case "delta-scan":
-      return false;
-  }
+  const { columnsBy } = traitsOf(format);
+  if (columnsBy !== "position") return columnsBy === "name";
+  const positions = new Map(columns.map((column, index) => [nameOf(column), index]));
+  return old.every((column, index) => (positions.get(nameOf(column)) ?? index) === index);
 }
 
 function keptColumns(old: readonly Column[], current: TableDefinition): readonly Column[] {
@@ -54,7 +42,7 @@ function keptColumns(old: readonly Column[], current: TableDefinition): readonly
   throw cannotKeep("columns-changed", "its files no longer have the existing columns");
 }
 
-function cannotKeep(code: string, why: string): CatalogError {
+function cannotKeep(code: ErrorCode, why: string): CatalogError {
   return new CatalogError(code, `${why}, so those cannot be kept; build once with --on-change always.`);
 }
 

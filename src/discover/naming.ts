@@ -1,8 +1,8 @@
-import type { SourceKind } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import { foldName, nameKey, ownedNames, type TableName } from "../model/names.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
 import type { SourceTable } from "./sources/source.ts";
+import { SOURCES } from "./sources/source-kinds.ts";
 
 export interface NamingOptions {
   /** A table's schema. `{database}` is the default; Flowfile also fills `{catalog}` and `{schema}`. */
@@ -15,13 +15,6 @@ const OWN_SCHEMA = "_catalog";
 
 /** DuckDB keeps these for itself: it refuses such a schema, or cannot tell it from its database of that name. */
 const RESERVED_SCHEMAS = ["information_schema", "pg_catalog", "system", "temp"];
-
-const SOURCE_NAMES: Record<SourceKind, string> = {
-  glue: "Glue",
-  crawl: "Crawled",
-  config: "Declared",
-  flowfile: "Flowfile",
-};
 
 const NEXT_STEP = "Set them apart with --schema-template or --view-prefix, or leave one out with --exclude.";
 
@@ -56,7 +49,7 @@ export function nameRegister(): (table: CatalogTable) => void {
     new CatalogError("name-clash", `${first} and ${second} both need ${what}, in some letter case. ${NEXT_STEP}`);
   return (table) => {
     const { source, database, name, location } = table.definition;
-    const owner = `${SOURCE_NAMES[source]} table ${database}.${name} (${location})`;
+    const owner = `${SOURCES[source].adjective} table ${database}.${name} (${location})`;
     if (foldName(table.schema) === OWN_SCHEMA)
       throw clash(owner, "the catalog's own tables", `the schema ${OWN_SCHEMA}`);
     for (const owned of new Set(ownedNames(table))) {

@@ -1,4 +1,5 @@
 import type { CrawledFormat } from "./crawled-formats.ts";
+import { traitsOf } from "./format-traits.ts";
 
 /** Formats with one record a line. */
 export interface LineFormat {
@@ -84,5 +85,5 @@ export type LiveFormat =
   | { readonly kind: "delta-scan" };
 
 export function isLive(format: FileFormat | LiveFormat): format is LiveFormat {
-  return format.kind === "iceberg" || format.kind === "delta-scan";
+  return traitsOf(format).files === "live";
 }

@@ -1,5 +1,6 @@
 import type { ColumnType, Field, PrimitiveKind } from "./columns.ts";
 import { CatalogError, UnsupportedError } from "./errors.ts";
+import { foldName } from "./names.ts";
 
 const MAX_TYPE_DEPTH = 32;
 
@@ -175,7 +176,7 @@ export function structOf(fields: readonly Field[]): ColumnType {
 /** The first name that stands twice, in any case. */
 export function repeatedName(fields: readonly Field[]): string | undefined {
   const seen = new Set<string>();
-  return fields.find((field) => seen.size === seen.add(field.name.toLowerCase()).size)?.name;
+  return fields.find((field) => seen.size === seen.add(foldName(field.name)).size)?.name;
 }
 
 export function unreadableType(what: string): UnsupportedError {

@@ -5,7 +5,10 @@ export interface TableName {
   readonly view: string;
 }
 
-/** DuckDB takes names as the same when they differ only in the case of ASCII letters. */
+/**
+ * The form in which names are compared. DuckDB takes names as the same when they differ only in the case of ASCII
+ * letters. `toLowerCase` is for data, such as JSON keys, and for names that Hive itself puts in lower case.
+ */
 export function foldName(name: string): string {
   return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
 }

@@ -1,8 +1,9 @@
 import { CatalogError, UnsupportedError } from "../../model/errors.ts";
+import { foldName } from "../../model/names.ts";
 import type { Problem } from "../../model/snapshot.ts";
 import type { DiscoveryContext, Selection, Source, SourceTable } from "./source.ts";
 
-const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
+const same = (a: string, b: string) => foldName(a) === foldName(b);
 
 /** Walks the sources for one table, in any letter case. It throws what kept that table from being read. */
 export async function findInSources(

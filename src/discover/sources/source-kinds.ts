@@ -44,46 +44,74 @@ export interface SourceNeeds {
   memo(locations: unknown): Promise<Memo>;
 }
 
+/** Imports the source only now, so that a run loads no other's libraries. */
+type OpenSource = (needs: SourceNeeds) => Promise<Source>;
+
 export interface ChosenSource {
   readonly kind: SourceKind;
-  /** Imports the source only now, so that a run loads no other's libraries. */
-  open(needs: SourceNeeds): Promise<Source>;
+  readonly open: OpenSource;
 }
+
+interface SourceTraits {
+  /** As in "Crawled table sales.orders". */
+  readonly adjective: string;
+  /** Whether `explain` gives the statements that would make such a table in Athena. */
+  readonly offersAthenaDdl: boolean;
+  /** Nothing where the options do not ask for this source. Throws where they set it up without asking for it. */
+  choose(options: SourceOptions): OpenSource | undefined;
+}
+
+/** Every kind of source, in the order of walking. Live Glue is apart, in `chooseSources`, since it is the default. */
+export const SOURCES: Readonly<Record<SourceKind, SourceTraits>> = {
+  glue: {
+    adjective: "Glue",
+    offersAthenaDdl: false,
+    choose: ({ glueJson }) =>
+      glueJson?.length ? async () => (await import("./glue/json-source.ts")).glueJsonSource(glueJson) : undefined,
+  },
+  crawl: {
+    adjective: "Crawled",
+    offersAthenaDdl: true,
+    choose({ crawl, includePath }) {
+      if (crawl?.length) {
+        return async (needs) =>
+          (await import("./crawl/source.ts")).crawlSource(crawl, { includePath, memo: await needs.memo(crawl) });
+      }
+      if (!includePath?.length) return undefined;
+      throw new UsageError("--include-path selects files in a crawl; add --crawl, or select tables with --include.");
+    },
+  },
+  config: {
+    adjective: "Declared",
+    offersAthenaDdl: true,
+    choose({ declared }) {
+      if (!declared) return undefined;
+      const { section, ...place } = declared;
+      return async (needs) =>
+        (await import("./declared/source.ts")).declaredSource(section, { ...place, memo: await needs.memo(section) });
+    },
+  },
+  flowfile: {
+    adjective: "Flowfile",
+    offersAthenaDdl: false,
+    choose(options) {
+      if (options.flowfile || options.catalogDb !== undefined) {
+        return async () => (await import("./flowfile/source.ts")).flowfileSource(options);
+      }
+      if (options.ownerId === undefined && !options.includeCloud && !options.pathMap?.length) return undefined;
+      throw new UsageError(
+        "--owner-id, --include-cloud and --path-map concern Flowfile; add --flowfile or --catalog-db.",
+      );
+    },
+  },
+};
 
 /** Every chosen source but live Glue. */
 export function otherSources(options: SourceOptions): ChosenSource[] {
-  const { glueJson = [], crawl = [], includePath = [], pathMap = [], declared, catalogDb, ownerId } = options;
-  const sources: ChosenSource[] = [];
-  if (glueJson.length > 0) {
-    const open = async () => (await import("./glue/json-source.ts")).glueJsonSource([...glueJson]);
-    sources.push({ kind: "glue", open });
-  }
-  if (crawl.length > 0) {
-    const open = async (needs: SourceNeeds) =>
-      (await import("./crawl/source.ts")).crawlSource([...crawl], {
-        includePath: [...includePath],
-        memo: await needs.memo(crawl),
-      });
-    sources.push({ kind: "crawl", open });
-  } else if (includePath.length > 0) {
-    throw new UsageError("--include-path selects files in a crawl; add --crawl, or select tables with --include.");
-  }
-  if (declared) {
-    const { section, ...place } = declared;
-    const open = async (needs: SourceNeeds) =>
-      (await import("./declared/source.ts")).declaredSource(section, { ...place, memo: await needs.memo(section) });
-    sources.push({ kind: "config", open });
-  }
-  if (options.flowfile || catalogDb !== undefined) {
-    const settings = { catalogDb, ownerId, includeCloud: options.includeCloud, pathMap: [...pathMap] };
-    const open = async () => (await import("./flowfile/source.ts")).flowfileSource(settings);
-    sources.push({ kind: "flowfile", open });
-  } else if (ownerId !== undefined || options.includeCloud || pathMap.length > 0) {
-    throw new UsageError(
-      "--owner-id, --include-cloud and --path-map concern Flowfile; add --flowfile or --catalog-db.",
-    );
-  }
-  return sources;
+  return (Object.keys(SOURCES) as SourceKind[]).flatMap((kind) => {
+    const open = SOURCES[kind].choose(options);
+    return open ? [{ kind, open }] : [];
+  });
 }
 
 export function usesGlue(options: SourceOptions): boolean {

@@ -1,4 +1,5 @@
 import type { Column } from "../../model/columns.ts";
+import { foldName } from "../../model/names.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 
 type Settings = Readonly<Record<string, string>>;
@@ -36,7 +37,7 @@ export function projectionOf({ definition, partitions, listedAt }: TableSnapshot
     const key = keys[placed];
     const settings = key && /^\w+$/.test(key.name) && settingsOf(key, raws, values, listedAt);
     if (settings) {
-      const name = key.name.toLowerCase();
+      const name = foldName(key.name);
       for (const [setting, value] of Object.entries(settings)) properties[`projection.${name}.${setting}`] = value;
       template.push(`${label}\${${name}}`);
       placed++;
@@ -56,10 +57,10 @@ function settingsOf(
   const spelt = (print: (value: string) => string) => raws.every((raw, index) => raw === print(values[index] ?? ""));
   const distinct = [...new Set(values)].sort();
   if (key.type.kind === "int" || key.type.kind === "bigint") {
-    const numbers = [...distinct.map(BigInt), ...(CALENDAR_RANGES.get(key.name.toLowerCase()) ?? [])];
+    const numbers = [...distinct.map(BigInt), ...(CALENDAR_RANGES.get(foldName(key.name)) ?? [])];
     const min = numbers.reduce((least, one) => (one < least ? one : least));
     const max = numbers.reduce((most, one) => (one > most ? one : most));
-    const widths = CALENDAR_RANGES.has(key.name.toLowerCase()) ? [2, 1] : [1, raws[0]?.length ?? 1];
+    const widths = CALENDAR_RANGES.has(foldName(key.name)) ? [2, 1] : [1, raws[0]?.length ?? 1];
     const digits = widths.find((width) => spelt((value) => value.padStart(width, "0")));
     if (digits && max - min < MAX_VALUES) {
       return { type: "integer", range: `${min},${max}`, ...(digits > 1 && { digits: String(digits) }) };

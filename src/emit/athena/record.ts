@@ -1,6 +1,7 @@
 import { type Column, containsType } from "../../model/columns.ts";
 import type { TableDefinition } from "../../model/definition.ts";
 import { UnsupportedError } from "../../model/errors.ts";
+import { traitsOf } from "../../model/format-traits.ts";
 import { isLive } from "../../model/formats.ts";
 import { formatHiveType } from "../../model/hive-types.ts";
 import { serdeOf } from "../../model/serde-classes.ts";
@@ -109,10 +110,11 @@ function hiveFormat({ format }: TableDefinition) {
 }
 
 /** Athena refuses a column that repeats a key, and in delimited text only the last ones can be left out. */
-function storedColumns({ columns, format }: TableDefinition): Column[] {
+function storedColumns(definition: TableDefinition): Column[] {
+  const { columns } = definition;
   const shown = columns.filter((column) => !column.hidden);
   const amid = columns.slice(0, shown.length).find((column) => column.hidden);
-  if (amid && format.kind.endsWith("csv")) {
+  if (amid && traitsOf(hiveFormat(definition)).columnsBy === "position") {
     throw notExpressible(`${amid.name} is both a key and a field amid others, which Athena does not allow`);
   }
   if (shown.length === 0) throw notExpressible("it has no column apart from its keys");

@@ -1,9 +1,9 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column } from "../../model/columns.ts";
 import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
-import { decodeByName, decodeScalar, fileOptions, misfit } from "./crawled-values.ts";
+import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
 import { splitQuoted } from "./quoted-lines.ts";
-import type { Reader } from "./reader.ts";
+import type { Layer, Reader } from "./reader.ts";
 import { ANY_LINE_END, fieldName, fieldsOfLines } from "./text-scan.ts";
 
 /** Reads every field as text, by position, and then checks and casts it. */
@@ -18,7 +18,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   const used = new Set(format.fields.map((field) => field.index));
   const unused = cells.filter((_, index) => !used.has(index));
   const row = sql`left(concat_ws(${separator}, ${join(cells)}), 100)`;
-  const wrongRow = (fault: string) => misfit(text(': the row "'), row, text(`" has ${fault}`));
+  const wrongRow = (fault: string) => unlikeSample(text(': the row "'), row, text(`" has ${fault}`));
   const checks = [
     sql`WHEN ${blank(cells)} THEN false`,
     ...(header ? [headerCheck(header, cells.slice(0, width), row)] : []),
@@ -27,12 +27,12 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   ];
   const trimmed = cells.slice(0, width).map((cell) => sql`${trimmedOrNull(cell)} AS ${cell}`);
 
-  const cellsOf = (source: Sql) => (parser === "lines" ? cellsOfLines(source, format) : source);
-
   return {
     scan: (files) => scan(files, format, parser === "lines" ? [sql`line`] : cells),
-    rows: (source) =>
-      sql`(SELECT * REPLACE (${join(trimmed)}) FROM ${cellsOf(source)} WHERE CASE ${join(checks, " ")} ELSE true END)`,
+    layers: [
+      ...(parser === "lines" ? cellsOfLines(format) : []),
+      { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
+    ],
     columns: decodeByName(columns, format.fields, ({ name, type }, field) =>
       decodeScalar(fieldName(field.index), field, type, name),
     ),
@@ -57,12 +57,12 @@ function scan(files: Sql, format: CrawledCsvFormat, names: readonly Sql[]): Sql 
 }
 
 /** One field more than a row has, which joins any surplus ones. */
-function cellsOfLines(source: Sql, format: CrawledCsvFormat): Sql {
+function cellsOfLines(format: CrawledCsvFormat): Layer[] {
   const { width } = format;
   const fault = text('" has a misplaced or unclosed quote, or a field that spans lines');
-  const split = splitQuoted({ ...format, quote: '"' }, misfit(text(': the row "'), sql`left(line, 100)`, fault));
+  const split = splitQuoted({ ...format, quote: '"' }, unlikeSample(text(': the row "'), sql`left(line, 100)`, fault));
   const surplus = sql`CASE WHEN len(fields) > ${width} THEN array_to_string(fields[${width + 1}:], '') END`;
-  return sql`(SELECT *, ${surplus} AS ${fieldName(width)} FROM ${fieldsOfLines(source, split, width)})`;
+  return [...fieldsOfLines(split, width), { select: sql`*, ${surplus} AS ${fieldName(width)}` }];
 }
 
 /** `trim` is slow, so it sees only the cells that need it. */

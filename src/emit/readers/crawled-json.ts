@@ -1,7 +1,7 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column, ColumnType } from "../../model/columns.ts";
 import type { CrawledJsonFormat, Decoding, KeyDecoding } from "../../model/crawled-formats.ts";
-import { decodeByName, decodeScalar, fileOptions, misfit, notA } from "./crawled-values.ts";
+import { decodeByName, decodeScalar, fileOptions, notA, unlikeSample } from "./crawled-values.ts";
 import { mapList, packStruct, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
 
@@ -12,7 +12,7 @@ export function crawledJsonReader(format: CrawledJsonFormat, columns: readonly C
   const values = fieldValues(sql`parts`, format.fields);
   return {
     scan: (files) => sql`read_json_objects(${files}, format = ${framing}, ${fileOptions(format)})`,
-    rows: (source) => sql`(SELECT *, ${splitObject(sql`json`, format.fields, "a record")} AS parts FROM ${source})`,
+    layers: [{ select: sql`*, ${splitObject(sql`json`, format.fields, "a record")} AS parts` }],
     columns: decodeByName(columns, format.fields, ({ name, type }, field, position) =>
       decode(values[position] as Sql, field, type, name, 0),
     ),
@@ -26,7 +26,7 @@ function splitObject(object: Sql, fields: readonly KeyDecoding[], what: string):
   const pointers = keys.map((key) => text(`/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`));
   const unknown = sql`list_filter(json_keys(${object}), lambda found: NOT list_contains(${known}, found))[1]`;
   return sql`CASE WHEN NOT starts_with(${object}, '{') THEN ${notA("an object", object, what)}
-    WHEN NOT list_has_all(${known}, json_keys(${object})) THEN ${misfit(text(`: ${what} has the key "`), unknown, text('"'))}
+    WHEN NOT list_has_all(${known}, json_keys(${object})) THEN ${unlikeSample(text(`: ${what} has the key "`), unknown, text('"'))}
     ELSE json_extract_string(${object}, [${join(pointers)}]) END`;
 }
 

@@ -5,7 +5,7 @@ import type { CrawledFormat, Decoding, NamedDecoding } from "../../model/crawled
 import { SPELLINGS, type Spelling, type SpellingName } from "../../model/spellings.ts";
 
 /** Fails the query, naming the file. `fault` are pieces of text that follow its path. */
-export function misfit(...fault: readonly Sql[]): Sql {
+export function unlikeSample(...fault: readonly Sql[]): Sql {
   const advice =
     ", unlike the sample that the crawl read. Mend the file, or declare the table's columns in glue-duckdb.yaml.";
   return sql`error(concat(filename, ${join(fault)}, ${text(advice)}))`;
@@ -13,7 +13,7 @@ export function misfit(...fault: readonly Sql[]): Sql {
 
 /** The error for a value that is not `what`. */
 export function notA(what: string, value: Sql, column: string): Sql {
-  return misfit(text(`: ${column} holds "`), sql`left(${value}, 100)`, text(`", which is not ${what}`));
+  return unlikeSample(text(`: ${column} holds "`), sql`left(${value}, 100)`, text(`", which is not ${what}`));
 }
 
 /** For each column or field, what `decode` makes of the decoding with its name, or else NULL. */

@@ -25,15 +25,17 @@ export function csvReader(format: CsvFormat, columns: readonly Column[]): Reader
     const fields = splitQuoted({ ...format, escapesAll: !spark }, notClosed(sql`line`));
     return {
       scan: (files) => lineScan(files, format),
-      rows: (source) => fieldsOfLines(source, fields, columns.length),
+      layers: fieldsOfLines(fields, columns.length),
       columns: decoded,
     };
   }
   const dialect = { delimiter: separator, quoting: { quote, escape: format.escape } };
   return {
     scan: (files) => fieldScan(files, format, columns.length, dialect),
-    rows: (source) =>
-      sql`(FROM (SELECT *, ${quotesClosed(format, columns.length)} AS closed FROM ${source}) WHERE closed)`,
+    layers: [
+      { select: sql`*, ${quotesClosed(format, columns.length)} AS closed` },
+      { select: sql`*`, where: sql`closed` },
+    ],
     columns: decoded,
   };
 }

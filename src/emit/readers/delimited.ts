@@ -18,7 +18,7 @@ export function delimitedReader(format: DelimitedFormat, columns: readonly Colum
   const fields = split(sql`line`, 0, format, format.lastTakesRest ? columns.length : undefined);
   return {
     scan: (files) => lineScan(files, format),
-    rows: (source) => fieldsOfLines(source, fields, columns.length, (field) => unlessNull(field, format)),
+    layers: fieldsOfLines(fields, columns.length, (field) => unlessNull(field, format)),
     columns: decoded,
   };
 }

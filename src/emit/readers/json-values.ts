@@ -4,7 +4,7 @@ import type { ColumnType, Field } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
 import type { JsonFormat } from "../../model/formats.ts";
 import { fieldOf, mapList, mapOf, mapStructs } from "./expressions.ts";
-import { misfit, parseScalar, type ScalarRules } from "./scalars.ts";
+import { badValue, parseScalar, type ScalarRules } from "./scalars.ts";
 
 // DuckDB's JSON functions match keys in one case only. So an object is taken apart into a list of keys and a list of
 // values as text, and a field is looked up by its place.
@@ -47,7 +47,7 @@ export function decodeJson(member: Sql, column: Field, format: JsonFormat): Sql 
 
   function ofObject(value: Sql, type: ColumnType, result: Sql): Sql {
     const otherwise =
-      rules.failAs === undefined ? sql`` : sql` WHEN ${value} <> '' THEN ${misfit(value, type, rules.failAs)}`;
+      rules.failAs === undefined ? sql`` : sql` WHEN ${value} <> '' THEN ${badValue(value, type, rules.failAs)}`;
     return sql`CASE WHEN ${opensWith(value, "{")} THEN ${result}${otherwise} END`;
   }
 

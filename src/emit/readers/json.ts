@@ -19,6 +19,7 @@ export function jsonReader(format: JsonFormat, columns: readonly Column[]): Read
   const documents = trail ? sql`json_extract_string(json, '$.Records[*]')` : documentsOfLine(format, columns);
   const places = columns.map((column) => placeOf(column, sql`keys`, format));
   const layers = [
+    [sql`unnest(${documents}) AS document`],
     [sql`${keysOf(sql`document`, format)} AS keys`, sql`${valuesOf(sql`document`)} AS members`],
     places.map((place, index) => sql`members[${place}] AS member${index}`),
     columns.map(
@@ -27,11 +28,7 @@ export function jsonReader(format: JsonFormat, columns: readonly Column[]): Read
   ];
   return {
     scan: (files) => (trail ? trailScan(files) : lineScan(files, format, MAX_DOCUMENT_BYTES)),
-    rows: (source) =>
-      layers.reduce(
-        (below, layer) => sql`(SELECT ${join([sql`*`, ...layer], ",\n    ")}\n  FROM ${below})`,
-        sql`(SELECT *, unnest(${documents}) AS document\n  FROM ${source})`,
-      ),
+    layers: layers.map((added) => ({ select: join([sql`*`, ...added], ",\n    ") })),
     columns: columns.map((column, index) => decodeJson(sql`field${index}`, column, format)),
   };
 }

@@ -3,10 +3,10 @@ import type { Sql } from "../../duckdb/sql.ts";
 /**
  * How one file format is read. A table's SQL is
  *
- *     SELECT <columns>, <keys> FROM <rows(source)>
+ *     SELECT <columns>, <keys> FROM <layers over source>
  *
  * where `source` is a UNION ALL of up to some hundred `SELECT *, <keys> FROM <scan(files)>`. DuckDB binds `scan` once
- * per branch, so it should be small; decoding belongs in `rows` and `columns`, which stand once above the union.
+ * per branch, so it should be small; decoding belongs in `layers` and `columns`, which stand once above the union.
  * The names `filename`, `key0`, `key1`, ..., `key_slot` and `key_time` belong to the table.
  */
 export interface Reader {
@@ -16,10 +16,16 @@ export interface Reader {
    */
   scan(files: Sql, rows?: number): Sql;
   /**
-   * A relation for a FROM clause, made from the parenthesised `source`: records unnested, blank lines dropped, text
-   * parsed once. It keeps the table's own columns, and lets filters on them through.
+   * What stands between `source` and `columns`, innermost first: records unnested, blank lines dropped, text parsed
+   * once. Each layer keeps the table's own columns, and lets filters on them through.
    */
-  rows?(source: Sql): Sql;
+  readonly layers?: readonly Layer[];
   /** One expression for each column given, hidden ones too, of exactly that column's type. */
   readonly columns: readonly Sql[];
+}
+
+/** `SELECT <select> FROM <the layer below> WHERE <where>`. */
+export interface Layer {
+  readonly select: Sql;
+  readonly where?: Sql;
 }

@@ -15,8 +15,9 @@ export function regexReader(format: RegexFormat, columns: readonly Column[]): Re
   const names = Array.from({ length: used + 1 }, (_, group) => text(`group${group}`));
   return {
     scan: (files) => lineScan(files, format),
-    rows: (source) =>
-      sql`(SELECT *, regexp_extract(line, ${pattern}, [${join(names)}]) AS matched FROM ${source} WHERE line IS NOT NULL)`,
+    layers: [
+      { select: sql`*, regexp_extract(line, ${pattern}, [${join(names)}]) AS matched`, where: sql`line IS NOT NULL` },
+    ],
     columns: columns.map(({ type }, index) => {
       if (index >= used) return sql`NULL::${typeSql(type)}`;
       const group = sql`matched['group${index + 1}']`;

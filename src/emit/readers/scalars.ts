@@ -26,7 +26,7 @@ const NUMBER = String.raw`[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?`;
 export function parseScalar(value: Sql, type: ColumnType, rules: ScalarRules): Sql {
   if (isText(type)) return value;
   const [first, ...rest] = parsers(value, type, rules) as [Sql, ...Sql[]];
-  if (rules.failAs !== undefined) rest.push(misfit(value, type, rules.failAs));
+  if (rules.failAs !== undefined) rest.push(badValue(value, type, rules.failAs));
   if (rest.length === 0) return first;
   // Outside a CASE, DuckDB would work out repeated parts of the later attempts for every row.
   const isGiven = rules.emptyIsNull ? sql`${value} <> ''` : sql`${value} IS NOT NULL`;
@@ -34,7 +34,7 @@ export function parseScalar(value: Sql, type: ColumnType, rules: ScalarRules): S
 }
 
 /** Fails the query, as Athena's HIVE_BAD_DATA does. */
-export function misfit(value: Sql, type: ColumnType, column: string): Sql {
+export function badValue(value: Sql, type: ColumnType, column: string): Sql {
   const before = text(`Column ${column} holds "`);
   const after = text(`", which is no ${type.kind}; set use.null.for.invalid.data=true on the table to read NULL.`);
   return sql`error(${before} || left(${value}, 200) || ${after})`;

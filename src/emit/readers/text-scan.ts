@@ -1,6 +1,7 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { LineFormat } from "../../model/formats.ts";
 import { mark } from "./expressions.ts";
+import type { Layer } from "./reader.ts";
 
 /** Athena's limit for a row. A longer line is an error. */
 const MAX_ROW_BYTES = 32 * 1024 * 1024;
@@ -50,12 +51,12 @@ export function lineScan(files: Sql, format: LineFormat, maxBytes = MAX_ROW_BYTE
 }
 
 /** The rows of a `lineScan` as `fieldScan` would give them. `split` makes a list of `line`. */
-export function fieldsOfLines(source: Sql, split: Sql, count: number, value = (field: Sql) => field): Sql {
+export function fieldsOfLines(split: Sql, count: number, value = (field: Sql) => field): Layer[] {
   const named = Array.from(
     { length: count },
     (_, index) => sql`${value(sql`fields[${index + 1}]`)} AS ${fieldName(index)}`,
   );
-  return sql`(SELECT ${join([sql`*`, ...named])} FROM (SELECT *, ${split} AS fields FROM ${source}) WHERE fields IS NOT NULL)`;
+  return [{ select: sql`*, ${split} AS fields` }, { select: join([sql`*`, ...named]), where: sql`fields IS NOT NULL` }];
 }
 
 function lineOptions(format: LineFormat, { delimiter, quoting }: TextDialect, maxBytes: number): Sql[] {

@@ -2,7 +2,7 @@ import { name, sql } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { Column } from "../../model/columns.ts";
 import { groupBy } from "../../model/group-by.ts";
-import { partitionsViewName } from "../../model/names.ts";
+import { foldName, partitionsViewName } from "../../model/names.ts";
 import type { StoredTable } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { PARTITION_TIME } from "../views/key-values.ts";
@@ -49,10 +49,10 @@ export function datasetsOf(catalog: { tables: readonly StoredTable[]; options: E
     ];
   });
 
-  const namesakes = groupBy(views, ({ view }) => view.toLowerCase());
+  const namesakes = groupBy(views, ({ view }) => foldName(view));
   const isSafe = ({ schema, view }: View) => !TEMPLATE.test(`${schema} ${view}`);
   return {
-    datasets: views.filter(isSafe).map((view) => datasetOf(view, namesakes.get(view.view.toLowerCase())?.length === 1)),
+    datasets: views.filter(isSafe).map((view) => datasetOf(view, namesakes.get(foldName(view.view))?.length === 1)),
     skipped: views.filter((view) => !isSafe(view)).map(({ schema, view }) => `${schema}.${view}`),
   };
 }

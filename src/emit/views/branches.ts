@@ -2,7 +2,8 @@
 // the branch's constants or bounds rule it out. This module cuts a table's partitions into such branches.
 import { groupBy } from "../../model/group-by.ts";
 import type { Partition } from "../../model/snapshot.ts";
-import { type PartitionColumn, sortValues } from "./key-values.ts";
+import { compareKeyValues } from "../../projection/key-value.ts";
+import type { PartitionColumn } from "./key-values.ts";
 
 /** A partition with each partition column's value, and that value's rank in the table. */
 export interface Member {
@@ -65,7 +66,9 @@ function rankMembers(partitions: readonly Partition[], columns: readonly Partiti
   const rankings = columns.map(({ type }, index) => {
     const distinct = new Set<string>();
     for (const { [index]: value } of rows) if (typeof value === "string") distinct.add(value);
-    return new Map<string | null, number>(sortValues(type, distinct).map((value, rank) => [value, rank]));
+    return new Map<string | null, number>(
+      [...distinct].sort(compareKeyValues(type)).map((value, rank) => [value, rank]),
+    );
   });
   return rows.map((values, row) => ({
     partition: partitions[row] as Partition,

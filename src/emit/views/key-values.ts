@@ -55,17 +55,10 @@ export function isInteger({ kind }: ColumnType): boolean {
   return kind === "tinyint" || kind === "smallint" || kind === "int" || kind === "bigint";
 }
 
-/** Whether `sortValues` orders these values as DuckDB does, so that the first and last bound the rest. */
+/** Whether `compareKeyValues` orders these values as DuckDB does, so that the first and last bound the rest. */
 export function hasBounds(type: ColumnType, values: readonly string[]): boolean {
-  if (isInteger(type)) return true;
-  // JavaScript orders surrogate pairs below U+E000, where DuckDB's UTF-8 bytes order them above.
-  if (isText(type)) return !values.some((value) => /[\ue000-\uffff]/.test(value));
+  if (isInteger(type) || isText(type)) return true;
   return (type.kind === "date" || type.kind === "timestamp") && values.every((value) => /^\d{4}-/.test(value));
-}
-
-export function sortValues(type: ColumnType, values: Iterable<string>): string[] {
-  if (!isInteger(type)) return [...values].sort();
-  return Array.from(BigInt64Array.from(values, BigInt).sort(), String);
 }
 
 /** Text compares by its bytes, whatever collation the session has. */

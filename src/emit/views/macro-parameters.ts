@@ -2,6 +2,7 @@ import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
+import { foldName } from "../../model/names.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 import { comparable, isInteger, type PartitionColumn } from "./key-values.ts";
 
@@ -17,7 +18,7 @@ export interface Parameter {
 }
 
 export function parametersOf(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter[] {
-  const taken = new Set(columns.map((column) => column.name.toLowerCase()));
+  const taken = new Set(columns.map((column) => foldName(column.name)));
   return columns.flatMap((column, index) =>
     column.isTime
       ? (["since", "until"] as const).filter((end) => !taken.has(end)).map((end) => timeParameter(end, index))

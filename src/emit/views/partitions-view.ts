@@ -1,6 +1,6 @@
 import { deferred, join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
-import { partitionsViewName } from "../../model/names.ts";
+import { foldName, partitionsViewName } from "../../model/names.ts";
 import { type CatalogTable, countFiles, type Partition } from "../../model/snapshot.ts";
 import { BATCH } from "../catalog/listing-tables.ts";
 import type { EmitOptions } from "../options.ts";
@@ -9,7 +9,7 @@ import { hasPartitionTime } from "./view-columns.ts";
 
 /** A column of `$partitions` gives way to a key of the same name. */
 export function measureName(wanted: string, keys: readonly { readonly name: string }[]): string {
-  return keys.some((key) => key.name.toLowerCase() === wanted) ? measureName(`_${wanted}`, keys) : wanted;
+  return keys.some((key) => foldName(key.name) === wanted) ? measureName(`_${wanted}`, keys) : wanted;
 }
 
 /** The columns of `$partitions` after the keys; the last two only where there are statistics. */

@@ -3,7 +3,8 @@ import { typeSql } from "../../duckdb/types.ts";
 import type { Column } from "../../model/columns.ts";
 import type { Reading, TableDefinition } from "../../model/definition.ts";
 import { UnsupportedError } from "../../model/errors.ts";
-import { type FileFormat, isLive, type LiveFormat } from "../../model/formats.ts";
+import { traitsOf } from "../../model/format-traits.ts";
+import { isLive, type LiveFormat } from "../../model/formats.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
@@ -72,15 +73,15 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const scans = byReading(table.partitions).map((partitions) => {
     const reading = partitions[0]?.reading ?? { format };
     const { reader, selected } = readColumns(definition, reading);
-    // A reader wraps its source, which is cut out again here so that the macro can choose the branches.
-    const source = sql`(\0)`;
-    const [head, tail] = sql`SELECT ${join([...selected, ...carried], ",\n    ")}
-  FROM ${reader.rows?.(source) ?? source}`.split("\0") as [Sql, Sql];
-    const branches = cutBranches(partitions, columns, scanWidth(reading.format, selected.length)).flatMap((members) =>
+    const layers = reader.layers ?? [];
+    const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
+    const head = sql`SELECT ${join([...selected, ...carried], ",\n    ")}\n  FROM ${join(openings, "")}(`;
+    const tail = join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`))], "");
+    const { scanGives } = traitsOf(reading.format);
+    const branches = cutBranches(partitions, columns, scanGives === "lines" ? 1 : selected.length).flatMap((members) =>
       branchesOf(members, columns, reader, style),
     );
-    // `read_avro` has the columns of its first file, which may stand in another order in each branch.
-    return { head, branches, tail, union: reading.format.kind === "avro" ? `${UNION} BY NAME` : UNION };
+    return { head, branches, tail, union: scanGives === "first-file-columns" ? `${UNION} BY NAME` : UNION };
   });
   return { columns, scans, empty, withPath };
 }
@@ -124,11 +125,6 @@ function readColumns(definition: TableDefinition, reading: Reading) {
     return [sql`${fitLengths(typed, column.type)} AS ${name(column.name)}`];
   });
   return { reader, selected };
-}
-
-/** Some text readers scan whole lines, and decode them above the union. */
-function scanWidth(format: FileFormat, columns: number): number {
-  return format.kind === "json" || format.kind === "regex" ? 1 : columns;
 }
 
 function liveScan(definition: TableDefinition, format: LiveFormat, withPath: boolean): Scan {

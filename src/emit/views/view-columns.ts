@@ -1,5 +1,6 @@
 import type { Column } from "../../model/columns.ts";
 import { UnsupportedError } from "../../model/errors.ts";
+import { foldName } from "../../model/names.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { PARTITION_TIME } from "./key-values.ts";
@@ -8,7 +9,7 @@ type Shape = Pick<TableSnapshot, "definition" | "timed">;
 
 /** A column of the table's own keeps its name, so ours gives way to it. */
 export function hasColumn({ definition }: Pick<Shape, "definition">, wanted: string): boolean {
-  return [...definition.columns, ...definition.keys].some(({ name }) => name.toLowerCase() === wanted);
+  return [...definition.columns, ...definition.keys].some(({ name }) => foldName(name) === wanted);
 }
 
 export function hasPartitionTime(table: Shape, options: EmitOptions): boolean {

@@ -2,6 +2,7 @@ import type { Column } from "../../../model/columns.ts";
 import type { TableDefinition } from "../../../model/definition.ts";
 import { groupBy } from "../../../model/group-by.ts";
 import { asFolder } from "../../../model/location.ts";
+import { foldName } from "../../../model/names.ts";
 import type { KeyValue, Note, Partition } from "../../../model/snapshot.ts";
 import { keyValue } from "../../../projection/key-value.ts";
 import type { DiscoveryContext, SourceTable } from "../../sources/source.ts";
@@ -57,7 +58,7 @@ function partitionsOf(files: readonly DeltaFile[], keys: readonly Column[]): Omi
 function rawValue({ path, partitionValues }: DeltaFile, key: string): string | null | undefined {
   const values = partitionValues ?? {};
   if (Object.hasOwn(values, key)) return values[key];
-  const spelling = Object.keys(values).find((name) => name.toLowerCase() === key.toLowerCase());
+  const spelling = Object.keys(values).find((name) => foldName(name) === foldName(key));
   if (spelling === undefined) throw invalidMetadata("the Delta log", `gives ${path} no value for the key ${key}`);
   return values[spelling];
 }

@@ -3,6 +3,7 @@ import type { Memo } from "../../../cache/cache.ts";
 import { READS_AT_ONCE } from "../../../cache/memoised.ts";
 import type { Column } from "../../../model/columns.ts";
 import { messageOf } from "../../../model/errors.ts";
+import { foldName } from "../../../model/names.ts";
 import type { Partition, Statistics, TableSnapshot } from "../../../model/snapshot.ts";
 import type { DiscoveryContext } from "../../sources/source.ts";
 import { type Footer, readFooter } from "./footer.ts";
@@ -64,10 +65,10 @@ export async function analyzeTable(
 }
 
 function add(tally: Tally, { rows, ranges, fields }: Footer, columns: readonly Column[]): void {
-  const names = new Set(fields.map((field) => field.name.toLowerCase()));
+  const names = new Set(fields.map((field) => foldName(field.name)));
   tally.rows += rows;
   tally.ranges = tally.ranges.map((range, index) => {
-    const name = (columns[index] as Column).name.toLowerCase();
+    const name = foldName((columns[index] as Column).name);
     if (!names.has(name)) return range;
     return Object.hasOwn(ranges, name) ? joinRanges([range, ranges[name]]) : undefined;
   });

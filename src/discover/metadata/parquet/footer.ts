@@ -2,6 +2,7 @@ import type { ColumnMetaData, FileMetaData, SchemaElement } from "hyparquet";
 import type { Memo } from "../../../cache/cache.ts";
 import { memoised, type ObjectVersion } from "../../../cache/memoised.ts";
 import { CatalogError, messageOf, UnsupportedError } from "../../../model/errors.ts";
+import { foldName } from "../../../model/names.ts";
 import type { Store } from "../../../storage/store.ts";
 import { type ColumnRange, rangeOf } from "./ranges.ts";
 import { type Evidence, type FileField, fileFields, losesNanoseconds } from "./schema.ts";
@@ -41,7 +42,7 @@ export function findFooter(object: ObjectVersion, store: Store, memo?: Memo): Pr
       const fields = fileFields(root, (leaf) => evidenceOf(leaf, chunks.get(leaf) ?? []));
       const ranges = root.children.flatMap(({ element }, index) => {
         const range = rangeOf(element, (fields[index] as FileField).type, chunks.get(element) ?? []);
-        return range ? [[element.name.toLowerCase(), range] as const] : [];
+        return range ? [[foldName(element.name), range] as const] : [];
       });
       const rounded = metadata.schema.filter(losesNanoseconds).map(({ name }) => name);
       return { fields, rounded, rows: Number(metadata.num_rows), ranges: Object.fromEntries(ranges) };

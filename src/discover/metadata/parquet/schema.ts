@@ -1,6 +1,7 @@
 import type { SchemaElement, SchemaTree } from "hyparquet";
 import type { ColumnType } from "../../../model/columns.ts";
 import { UnsupportedError } from "../../../model/errors.ts";
+import { foldName } from "../../../model/names.ts";
 
 export type ScalarType = Exclude<ColumnType, { kind: "array" | "map" | "struct" }>;
 
@@ -59,8 +60,8 @@ export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) =
     const names = new Set<string>();
     return group.children.map((child) => {
       const { name } = child.element;
-      if (names.has(name.toLowerCase())) throw unsupported(child, "differs from another only in letter case");
-      names.add(name.toLowerCase());
+      if (names.has(foldName(name))) throw unsupported(child, "differs from another only in letter case");
+      names.add(foldName(name));
       return { name, type: typeOf(child) };
     });
   };

@@ -1,6 +1,7 @@
 import type { Column, ColumnType } from "../../../model/columns.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import { describeType } from "../../../model/hive-types.ts";
+import { foldName } from "../../../model/names.ts";
 import type { Evidence, FileField, FileType, ScalarType } from "./schema.ts";
 
 /** Something that one file holds. */
@@ -32,9 +33,9 @@ function unionFields(structs: readonly InFile<readonly FileField[]>[], parent: s
   const byName = new Map<string, { name: string; types: InFile<FileType>[] }>();
   for (const { path, value } of structs) {
     for (const { name, type } of value) {
-      const field = byName.get(name.toLowerCase()) ?? { name, types: [] };
+      const field = byName.get(foldName(name)) ?? { name, types: [] };
       field.types.push({ path, value: type });
-      byName.set(name.toLowerCase(), field);
+      byName.set(foldName(name), field);
     }
   }
   return [...byName.values()].map(({ name, types }) => ({ name, type: widen(types, parent + name) }));

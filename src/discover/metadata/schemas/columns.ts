@@ -1,6 +1,7 @@
 import type { Column, ColumnType } from "../../../model/columns.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { repeatedName } from "../../../model/hive-types.ts";
+import { foldName } from "../../../model/names.ts";
 import { within } from "../../../model/problem.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import { invalidMetadata } from "./json.ts";
@@ -26,12 +27,12 @@ export function tableColumns(
   declaredKeys: readonly DeclaredColumn[] = [],
 ): TableColumns {
   const keys = declaredKeys.map(typedKey);
-  const keyNames = new Set(keys.map((key) => key.name.toLowerCase()));
+  const keyNames = new Set(keys.map((key) => foldName(key.name)));
   const notes: Note[] = [];
   const columns = declaredColumns.map((declared): Column => {
     try {
       const column = typed(declared);
-      return keyNames.has(column.name.toLowerCase()) ? { ...column, hidden: true } : column;
+      return keyNames.has(foldName(column.name)) ? { ...column, hidden: true } : column;
     } catch (error) {
       if (!(error instanceof UnsupportedError)) throw error;
       notes.push({ code: "column-left-out", message: `left out ${error.message}` });
@@ -51,7 +52,7 @@ export function tableColumns(
 /** For schemas that list the partition keys among the columns, although the files do not hold them. */
 export function splitKeys(declared: readonly DeclaredColumn[], keyNames: readonly string[]): TableColumns {
   const keys = keyNames.map((name) => {
-    const key = declared.find((column) => column.name.toLowerCase() === name.toLowerCase());
+    const key = declared.find((column) => foldName(column.name) === foldName(name));
     if (!key) throw invalidMetadata("the schema", `lacks the partition column ${JSON.stringify(name)}`);
     return key;
   });

@@ -1,5 +1,6 @@
 import type { Memo } from "../../../cache/cache.ts";
 import { CatalogError } from "../../../model/errors.ts";
+import { traitsOf } from "../../../model/format-traits.ts";
 import type { FileFormat } from "../../../model/formats.ts";
 import { problemOf } from "../../../model/problem.ts";
 import type { Partition, TableSnapshot } from "../../../model/snapshot.ts";
@@ -38,8 +39,8 @@ async function tableOf(declared: Declaration, context: DiscoveryContext, memo?: 
   const files = await probeFiles(columns ? objects.slice(0, 1) : objects, { ...context, onFiles: undefined }, memo);
   const found = fileColumns(files);
   if (found.columns.length === 0) throw nothingToLearnFrom(listing);
-  const kind = found.format.kind.replace("crawled-", "");
-  if (format && format.kind !== kind) {
+  const kind = traitsOf(found.format).family;
+  if (format && traitsOf(format).family !== kind) {
     throw new CatalogError(
       "wrong-format",
       `${files[0]?.path} is ${kind}, not ${format.kind}; correct the table's format.`,

@@ -2,7 +2,8 @@ import type { Partition, Table } from "@aws-sdk/client-glue";
 import type { RegisteredPartition, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import { within } from "../../../model/problem.ts";
-import { goesByPosition, partitionReadings } from "./readings.ts";
+import { partitionReadings } from "./readings.ts";
+import { goesByPosition } from "./serdes/format-of.ts";
 
 export interface PartitionOrigin {
   /** Normalises a location, and refuses one that this source may not name. */

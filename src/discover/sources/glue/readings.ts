@@ -6,12 +6,7 @@ import type { Reading, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { describeType, parseHiveType } from "../../../model/hive-types.ts";
 import { isSymlink, kindOf } from "./kinds.ts";
-import { formatOf } from "./serdes/format-of.ts";
-
-/** Whether a file's fields fill the columns in order, so that a partition's own types decide how they are parsed. */
-export function goesByPosition(descriptor: StorageDescriptor | undefined): boolean {
-  return /\.(LazySimple|OpenCSV|Regex)SerDe$/i.test(descriptor?.SerdeInfo?.SerializationLibrary ?? "");
-}
+import { formatOf, goesByPosition } from "./serdes/format-of.ts";
 
 /**
  * Gives a function that tells how a partition is read, where that differs from its table. Each distinct descriptor

@@ -1,6 +1,7 @@
 import type { Database, Table } from "@aws-sdk/client-glue";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { normaliseLocation } from "../../../model/location.ts";
+import { foldName } from "../../../model/names.ts";
 import { problemOf, within } from "../../../model/problem.ts";
 import type { Aws } from "../../../storage/aws/clients.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
@@ -73,7 +74,8 @@ export async function getGlueTable(
       return api.table(address, table);
     });
     // Glue takes names in any case, and keeps them in lower case.
-    const spelling = record.DatabaseName?.toLowerCase() === database.toLowerCase() ? record.DatabaseName : database;
+    const spelling =
+      record.DatabaseName && foldName(record.DatabaseName) === foldName(database) ? record.DatabaseName : database;
     const found = await resolve(api, address, spelling, record, context);
     return { ...found.table, record: found.record };
   } catch (error) {

@@ -1,6 +1,9 @@
 import type { StorageDescriptor } from "@aws-sdk/client-glue";
 import type { Column } from "../../../../model/columns.ts";
+import type { CrawledFormat } from "../../../../model/crawled-formats.ts";
+import type { ErrorCode } from "../../../../model/error-codes.ts";
 import { UnsupportedError } from "../../../../model/errors.ts";
+import { FORMAT_TRAITS, traitsOf } from "../../../../model/format-traits.ts";
 import type { FileFormat } from "../../../../model/formats.ts";
 import { SERDES } from "../../../../model/serde-classes.ts";
 import { csvFormat, delimitedFormat, jsonFormat, regexFormat, type SerdeOptions } from "./options.ts";
@@ -8,25 +11,37 @@ import { csvFormat, delimitedFormat, jsonFormat, regexFormat, type SerdeOptions 
 export { serdeOf } from "../../../../model/serde-classes.ts";
 export { sparkFormatOf } from "./spark.ts";
 
-type FormatMaker = (options: SerdeOptions, columns: readonly Column[]) => FileFormat;
+type SerdeFormat = Exclude<FileFormat, CrawledFormat>;
+type FormatMaker = (options: SerdeOptions, columns: readonly Column[]) => SerdeFormat;
 
 const hiveJson: FormatMaker = (options, columns) => jsonFormat("hive", options, columns);
 
-const READABLE = new Map<string, FormatMaker>([
-  [SERDES.parquet, parquetFormat],
-  ["parquet.hive.serde.ParquetHiveSerDe", parquetFormat],
-  [SERDES.avro, () => ({ kind: "avro" })],
-  [SERDES.delimited, delimitedFormat],
-  [SERDES.csv, csvFormat],
-  [SERDES.regex, regexFormat],
-  ["org.apache.hadoop.hive.contrib.serde2.RegexSerDe", regexFormat],
-  [SERDES.openx, (options, columns) => jsonFormat("openx", options, columns)],
-  [SERDES.hive, hiveJson],
-  ["org.apache.hadoop.hive.serde2.JsonSerDe", hiveJson],
-]);
+/** For each format, the SerDe classes that mean it. */
+const READABLE: Record<SerdeFormat["kind"], Record<string, FormatMaker>> = {
+  parquet: { [SERDES.parquet]: parquetFormat, "parquet.hive.serde.ParquetHiveSerDe": parquetFormat },
+  avro: { [SERDES.avro]: () => ({ kind: "avro" }) },
+  delimited: { [SERDES.delimited]: delimitedFormat },
+  csv: { [SERDES.csv]: csvFormat },
+  regex: { [SERDES.regex]: regexFormat, "org.apache.hadoop.hive.contrib.serde2.RegexSerDe": regexFormat },
+  json: {
+    [SERDES.openx]: (options, columns) => jsonFormat("openx", options, columns),
+    [SERDES.hive]: hiveJson,
+    "org.apache.hadoop.hive.serde2.JsonSerDe": hiveJson,
+  },
+};
+
+const serdeName = (descriptor?: StorageDescriptor) => descriptor?.SerdeInfo?.SerializationLibrary?.trim() ?? "";
+const KINDS = Object.keys(READABLE) as SerdeFormat["kind"][];
+const kindOfSerde = (serde: string) => KINDS.find((kind) => Object.hasOwn(READABLE[kind], serde));
+
+/** Whether a file's fields fill the columns in order, so that a partition's own types decide how they are parsed. */
+export function goesByPosition(descriptor: StorageDescriptor | undefined): boolean {
+  const kind = kindOfSerde(serdeName(descriptor));
+  return kind !== undefined && FORMAT_TRAITS[kind].columnsBy === "position";
+}
 
 /** Tried on the input format, then on the SerDe. */
-const UNREADABLE: readonly (readonly [RegExp, code: string, reason: string])[] = [
+const UNREADABLE: readonly (readonly [RegExp, code: ErrorCode, reason: string])[] = [
   [/hoodie/i, "hudi", "A partition is in Hudi's format, so a listing would repeat rows; export it as Parquet"],
   [/\.orc\./i, "orc", "DuckDB has no ORC reader; copy the table to Parquet with Athena's CREATE TABLE AS"],
   [/ionhiveserde/i, "ion", "DuckDB has no Amazon Ion reader; copy the table to Parquet with Athena's CREATE TABLE AS"],
@@ -45,7 +60,7 @@ export function formatOf(
   columns: readonly Column[],
 ): FileFormat {
   const input = descriptor.InputFormat?.trim() ?? "";
-  const serde = descriptor.SerdeInfo?.SerializationLibrary?.trim() ?? "";
+  const serde = serdeName(descriptor);
   const options = { ...descriptor.SerdeInfo?.Parameters, ...tableParameters };
   for (const [pattern, code, reason] of UNREADABLE) {
     if (pattern.test(input) || pattern.test(serde)) throw new UnsupportedError(code, `${reason}.`);
@@ -58,14 +73,15 @@ export function formatOf(
       "Glue names no SerDe, so the files' format is unknown; set one on the table.",
     );
   }
-  const format = READABLE.get(serde)?.(options, columns);
+  const kind = kindOfSerde(serde);
+  const format = kind && READABLE[kind][serde]?.(options, columns);
   if (!format) {
     throw new UnsupportedError(
       "unknown-serde",
       `There is no reader for the SerDe ${serde}; copy the table to Parquet.`,
     );
   }
-  if (format.kind !== "parquet" && format.kind !== "avro" && !LINE_INPUT.test(input)) {
+  if (traitsOf(format).files === "text" && !LINE_INPUT.test(input)) {
     throw new UnsupportedError(
       "unknown-input-format",
       `The input format ${input} may not split files into lines; use TextInputFormat if they are plain text.`,
@@ -74,7 +90,7 @@ export function formatOf(
   return format;
 }
 
-function parquetFormat(options: SerdeOptions): FileFormat {
+function parquetFormat(options: SerdeOptions): SerdeFormat {
   const byIndex = options["parquet.column.index.access"]?.toLowerCase() === "true";
   return { kind: "parquet", ...(byIndex && { byIndex }) };
 }
