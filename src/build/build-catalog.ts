@@ -79,7 +79,7 @@ async function build(
     existing = opened.existing && { ...opened.existing, handle: await open(opened.existing.path) };
     // An empty file, such as one from mktemp, holds nothing to lose.
     const file = (await existing?.handle.stat())?.size ? existing : undefined;
-    // A checkpoint writes every view and macro again, so there is only the last.
+    // Each checkpoint writes every view and macro again, so DuckDB is kept from making any before the end.
     const settings = { checkpoint_threshold: "1TB", temp_directory: join(opened.folder, "spill") };
     return await withEngine((connection) => buildWith(connection, session, opened, file, options), settings);
   } catch (error) {

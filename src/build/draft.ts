@@ -38,7 +38,7 @@ export interface DraftRequest {
 
 /** Every supported engine opens this version. */
 const STORAGE = sql`STORAGE_VERSION 'v1.4.0'`;
-/** A draft that dies is thrown away, so it needs no log. */
+/** The draft of a build that dies is thrown away, so it needs no write-ahead log. */
 const NO_LOG = sql`RECOVERY_MODE 'no_wal_writes'`;
 
 const use = (connection: DuckDBConnection, alias: string) => connection.run(sql`USE ${name(alias)}`);

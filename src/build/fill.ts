@@ -47,13 +47,13 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   const problems: Problem[] = [];
   const failures = new Set<string>();
   const claimNames = nameRegister();
-  const holderOf = takenNames(draft.theirs);
+  const usersObjectAt = takenNames(draft.theirs);
 
   const old = draft.old?.catalog;
-  const held = new Set(old?.tables.map(({ definition }) => identityOf(definition)));
+  const builtBefore = new Set(old?.tables.map(({ definition }) => identityOf(definition)));
 
   function record(source: SourceKind, found: Problem): void {
-    const wasBuilt = held.has(JSON.stringify([source, found.database, found.table]));
+    const wasBuilt = builtBefore.has(JSON.stringify([source, found.database, found.table]));
     const problem = wasBuilt && found.status === "skipped" ? noLongerReadable(found) : found;
     problems.push(problem);
     if (problem.status === "failed") failures.add(JSON.stringify([source, problem.database, problem.table]));
@@ -62,7 +62,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   async function write(table: CatalogTable, refused: (error: CatalogError) => void): Promise<void> {
     if (format === "duckdb") assertFileNameFree(request.fileName, table.schema);
     try {
-      assertNamesFree(table, format, holderOf);
+      assertNamesFree(table, format, usersObjectAt);
     } catch (error) {
       if (error instanceof CatalogError) return refused(error);
       throw error;
@@ -72,7 +72,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
     await writer.add(table, refused);
   }
 
-  const refusalOf = (definition: TableDefinition) => (error: CatalogError) => {
+  const recordRefusal = (definition: TableDefinition) => (error: CatalogError) => {
     const problem = problemOf(definition, error);
     written.delete(identityOf(definition));
     record(definition.source, problem);
@@ -84,7 +84,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
     if (finding.kind === "problem") record(finding.source, finding.problem);
     else {
       claimNames(finding.table);
-      await write(finding.table, refusalOf(finding.table.definition));
+      await write(finding.table, recordRefusal(finding.table.definition));
     }
   }
   await writer.drain();
@@ -99,7 +99,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   for (const entry of old?.tables ?? []) {
     if (!old || written.has(identityOf(entry.definition)) || !hasFailed(entry.definition)) continue;
     // Someone put an object of their own in its place, so there is no version to keep.
-    if (holderOf(entry.schema, entry.view)) continue;
+    if (usersObjectAt(entry.schema, entry.view)) continue;
     options.signal?.throwIfAborted();
     const table = { ...(await writer.between(() => old.read(entry))), stale: true };
     claimAgain(table);
@@ -123,7 +123,7 @@ function noLongerReadable(problem: Problem): Problem {
   return { ...problem, status: "failed", message };
 }
 
-/** Better no new catalog than one with less in it. */
+/** Fails the whole build, which leaves the old output in place, rather than publish a catalog without this table. */
 function cannotKeep({ database, name }: TableDefinition) {
   return (cause: CatalogError) => {
     const message = `${database}.${name} failed, and its last good version cannot be kept: ${cause.message}`;
@@ -143,11 +143,15 @@ function previousCatalogOf({ draft, writer }: FillRequest, { onChange = "always"
   };
 }
 
-function assertNamesFree(table: CatalogTable, format: OutputFormat, holderOf: ReturnType<typeof takenNames>): void {
+function assertNamesFree(
+  table: CatalogTable,
+  format: OutputFormat,
+  usersObjectAt: ReturnType<typeof takenNames>,
+): void {
   // A script is usually loaded into DuckDB's database of this name.
   if (format === "sql") assertSchemaAllowed(table.schema, ["memory"]);
   for (const name of ownedNames(table)) {
-    const theirs = holderOf(table.schema, name);
+    const theirs = usersObjectAt(table.schema, name);
     if (!theirs) continue;
     throw new CatalogError(
       "name-taken",

@@ -11,10 +11,10 @@ import { releaseMemory } from "./memory.ts";
 /** Past this many waiting files, `add` waits for DuckDB. */
 const MOST_WAITING_FILES = 100_000;
 /** Statements go to DuckDB in calls of about this size. */
-const CHARACTERS_A_CALL = 500_000;
+const CHARACTERS_PER_CALL = 500_000;
 
-/** Parsing a call takes DuckDB ten times its size, so before one this large the heap gives back what it can. */
-const CHARACTERS_WORTH_A_SWEEP = 20_000_000;
+/** DuckDB needs ten times a call's size to parse it, so we free what memory we can before a call this large. */
+const CHARACTERS_BEFORE_GC = 20_000_000;
 
 /** DuckDB's kinds of error that concern one table's SQL. Any other, such as a full disk, ends the build. */
 const TABLE_FAULT =
@@ -27,7 +27,7 @@ interface Call {
 
 type Statement = Sql | Call;
 
-interface Job {
+interface QueuedTable {
   readonly table: CatalogTable;
   readonly refused: (error: CatalogError) => void;
 }
@@ -44,7 +44,7 @@ export class Writer {
   readonly #connection: DuckDBConnection;
   readonly #options: WriterOptions;
   readonly #turn = pLimit(1);
-  #waiting: Job[] = [];
+  #waiting: QueuedTable[] = [];
   #waitingFiles = 0;
   #failure: { error: unknown } | undefined;
 
@@ -67,9 +67,10 @@ export class Writer {
   }
 
   /** Queues a table. If it cannot be written, `refused` is called, at the latest before `drain` ends. */
-  async add(table: CatalogTable, refused: Job["refused"]): Promise<void> {
+  async add(table: CatalogTable, refused: QueuedTable["refused"]): Promise<void> {
     this.#waitingFiles += countFiles(table.partitions);
-    if (this.#waiting.push({ table, refused }) === 1) void this.#turn(() => this.#flush());
+    this.#waiting.push({ table, refused });
+    if (this.#waiting.length === 1) void this.#turn(() => this.#flush());
     if (this.#failure || this.#waitingFiles > MOST_WAITING_FILES) await this.drain();
   }
 
@@ -95,8 +96,8 @@ export class Writer {
     }
   }
 
-  /** Halves a refused batch until the table at fault stands alone. */
-  async #write(jobs: readonly Job[]): Promise<void> {
+  /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
+  async #write(jobs: readonly QueuedTable[]): Promise<void> {
     try {
       await this.#transact(
         statementsOf(
@@ -121,7 +122,7 @@ export class Writer {
       for (const call of this.#callsOf(statements)) {
         await running;
         if (this.#failure) throw this.#failure.error;
-        if (call.sql.length > CHARACTERS_WORTH_A_SWEEP) await releaseMemory(this.#connection);
+        if (call.sql.length > CHARACTERS_BEFORE_GC) await releaseMemory(this.#connection);
         running = this.#connection.run(call.sql, call.values);
       }
     } finally {
@@ -129,17 +130,17 @@ export class Writer {
     }
   }
 
-  /** As few calls as can be: while listing keeps this thread busy, DuckDB stands idle between two of them. */
+  /** Joins statements into few calls. Listing keeps this thread busy, so DuckDB waits a while for each new call. */
   *#callsOf(statements: Iterable<Statement>): Generator<Call> {
     let joined: Sql | undefined = sql`BEGIN`;
     for (const statement of statements) {
       const call: Call = typeof statement === "string" ? { sql: statement } : statement;
       this.#options.onStatement?.(call.sql);
-      if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_A_CALL)) {
+      if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_PER_CALL)) {
         yield { sql: joined };
         joined = undefined;
       }
-      if (call.values || call.sql.length > CHARACTERS_A_CALL) yield call;
+      if (call.values || call.sql.length > CHARACTERS_PER_CALL) yield call;
       else joined = joined ? sql`${joined};\n${call.sql}` : call.sql;
     }
     yield { sql: joined ? sql`${joined};\nCOMMIT` : sql`COMMIT` };
@@ -153,7 +154,7 @@ function* statementsOf(tables: readonly CatalogTable[], options: EmitOptions): G
     while (statements.length > 0) yield statements.shift() as Sql;
   }
   for (const { statement, texts } of listingInserts(tables)) {
-    if (texts.every((json) => json.length < CHARACTERS_A_CALL)) yield statement(text);
+    if (texts.every((json) => json.length < CHARACTERS_PER_CALL)) yield statement(text);
     else yield { sql: statement((_, index) => sql`$${index + 1}::VARCHAR`), values: [...texts] };
   }
 }

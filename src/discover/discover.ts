@@ -1,6 +1,7 @@
 import { pMapIterable } from "p-map";
 import type { SourceKind, TableDefinition } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
+import { comparePaths } from "../model/path-order.ts";
 import { problemOf } from "../model/problem.ts";
 import { type CatalogTable, countFiles, type Problem, type Snapshot, type TableSnapshot } from "../model/snapshot.ts";
 import { DEFAULT_CONCURRENCY } from "../storage/aws/clients.ts";
@@ -179,14 +180,15 @@ export function assertSomethingFound(tables: number, problems: readonly Problem[
   );
 }
 
-const compare = (a: string, b: string) => (a < b ? -1 : a > b ? 1 : 0);
-
 export function sortTables<T extends Pick<CatalogTable, "schema" | "view">>(tables: readonly T[]): T[] {
-  return tables.toSorted((a, b) => compare(a.schema, b.schema) || compare(a.view, b.view));
+  return tables.toSorted((a, b) => comparePaths(a.schema, b.schema) || comparePaths(a.view, b.view));
 }
 
 export function sortProblems(problems: readonly Problem[]): Problem[] {
   return problems.toSorted(
-    (a, b) => compare(a.database, b.database) || compare(a.table ?? "", b.table ?? "") || compare(a.message, b.message),
+    (a, b) =>
+      comparePaths(a.database, b.database) ||
+      comparePaths(a.table ?? "", b.table ?? "") ||
+      comparePaths(a.message, b.message),
   );
 }

@@ -4,23 +4,13 @@ import { foldName } from "./names.ts";
 
 const MAX_TYPE_DEPTH = 32;
 
+const HIVE_PRIMITIVES = "boolean tinyint smallint int bigint float double string binary date timestamp".split(
+  " ",
+) as PrimitiveKind[];
+
 /** Hive's names, then those that other writers put into Glue. */
 const PRIMITIVES = new Map<string, PrimitiveKind>([
-  ...(
-    [
-      "boolean",
-      "tinyint",
-      "smallint",
-      "int",
-      "bigint",
-      "float",
-      "double",
-      "string",
-      "binary",
-      "date",
-      "timestamp",
-    ] as const
-  ).map((kind) => [kind, kind] as const),
+  ...HIVE_PRIMITIVES.map((kind) => [kind, kind] as const),
   ["integer", "int"],
   ["byte", "tinyint"],
   ["short", "smallint"],
@@ -176,7 +166,11 @@ export function structOf(fields: readonly Field[]): ColumnType {
 /** The first name that stands twice, in any case. */
 export function repeatedName(fields: readonly Field[]): string | undefined {
   const seen = new Set<string>();
-  return fields.find((field) => seen.size === seen.add(foldName(field.name)).size)?.name;
+  for (const { name } of fields) {
+    if (seen.has(foldName(name))) return name;
+    seen.add(foldName(name));
+  }
+  return undefined;
 }
 
 export function unreadableType(what: string): UnsupportedError {

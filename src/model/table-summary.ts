@@ -23,15 +23,8 @@ export interface TableSummary extends TableName {
   readonly notes: readonly Note[];
 }
 
-export function summarise({
-  schema,
-  view,
-  definition,
-  partitions,
-  listedAt,
-  stale,
-  notes,
-}: CatalogTable): TableSummary {
+export function summarise(table: CatalogTable): TableSummary {
+  const { schema, view, definition, partitions, listedAt, stale, notes } = table;
   return {
     schema,
     view,

@@ -90,7 +90,8 @@ export function dateDomain(settings: KeySettings, now: number): Domain {
       if (following.has(bound)) return following.get(bound);
       if (following.size > MOST_REMEMBERED) following.clear();
       const steps = firstIndex(grid.size - start, (index) => comparePaths(textAt(start + index) ?? "", bound) > 0);
-      return following.set(bound, textAt(start + steps)).get(bound);
+      following.set(bound, textAt(start + steps));
+      return following.get(bound);
     }
     const lookedUp = (bound: string) => {
       listed ??= listedDomain(texts(), valueFor);

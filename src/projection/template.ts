@@ -105,8 +105,8 @@ export function seekIn({ head, slots, domains }: Template, path: string): string
       best = path.slice(0, last + 1) + LAST_CHARACTER;
     } else return path;
     for (let end = offset + domain.widths[0]; end <= last; end++) {
-      const within = domain.has(path.slice(offset, end)) ? fromText(slot.tail, end, index + 1) : undefined;
-      if (within !== undefined && (best === undefined || comparePaths(within, best) < 0)) best = within;
+      const deeper = domain.has(path.slice(offset, end)) ? fromText(slot.tail, end, index + 1) : undefined;
+      if (deeper !== undefined && (best === undefined || comparePaths(deeper, best) < 0)) best = deeper;
     }
     return best;
   }

@@ -1,6 +1,6 @@
 import { CatalogError } from "../../model/errors.ts";
 import { folderOf, isS3, normaliseLocation } from "../../model/location.ts";
-import { comparePaths } from "../../model/path-order.ts";
+import { comparePaths, sharedStart } from "../../model/path-order.ts";
 import type { DataFile, Partition } from "../../model/snapshot.ts";
 import type { StoredObject } from "../../storage/store.ts";
 
@@ -18,9 +18,7 @@ export function pathNamedIn(folder: string, named: string): string {
 export function underOnePrefix(named: readonly NamedFile[]): Pick<Partition, "prefix" | "files"> {
   const sorted = named.toSorted((a, b) => comparePaths(a.path, b.path));
   const [first = "", last = ""] = [sorted[0]?.path, sorted.at(-1)?.path];
-  let shared = 0;
-  while (shared < first.length && first[shared] === last[shared]) shared++;
-  const folder = folderOf(first.slice(0, shared));
+  const folder = folderOf(sharedStart(first, last));
   const prefix = folder === "s3://" ? "" : folder;
   const files = sorted.map(
     ({ path, size, modified }): DataFile => ({ name: path.slice(prefix.length), size, modified }),

@@ -11,7 +11,7 @@ import { badValue, parseScalar, type ScalarRules } from "./scalars.ts";
 
 /** An object's keys, ready to be compared with names. They run backwards, so that the last of equal keys stands. */
 export function keysOf(object: Sql, format: JsonFormat): Sql {
-  return mapList(sql`list_reverse(json_keys(${object}))`, sql`key`, (key) => comparable(key, format));
+  return mapList(sql`list_reverse(json_keys(${object}))`, sql`key`, (key) => normalisedKey(key, format));
 }
 
 export function valuesOf(object: Sql): Sql {
@@ -20,14 +20,14 @@ export function valuesOf(object: Sql): Sql {
 
 /** Where a column or field stands in `valuesOf`, counted from the end. */
 export function placeOf(field: Field, keys: Sql, format: JsonFormat): Sql {
-  return sql`-list_position(${keys}, ${comparable(text(keyOf(field, format)), format)})`;
+  return sql`-list_position(${keys}, ${normalisedKey(text(keyOf(field, format)), format)})`;
 }
 
 export function keyOf({ name }: Field, format: JsonFormat): string {
   return format.mappings?.find(([column]) => column === name.toLowerCase())?.[1] ?? name;
 }
 
-function comparable(key: Sql, { caseSensitive, dotsInKeys }: JsonFormat): Sql {
+function normalisedKey(key: Sql, { caseSensitive, dotsInKeys }: JsonFormat): Sql {
   const cased = caseSensitive ? key : sql`lower(${key})`;
   return dotsInKeys ? sql`replace(${cased}, '.', '_')` : cased;
 }

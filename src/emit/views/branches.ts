@@ -21,6 +21,8 @@ interface Dimension {
 /** Planning time in µs, for the table's size: binding one branch, each of its columns, and filtering one file. */
 const COST = { branch: 350, column: 10, file: 20 };
 const FEWEST_FILES = 200;
+/** A branch this much over the target size stays whole, since its halves would be further from the target. */
+const LARGEST_UNCUT = 1.4;
 /** Most filters name a time, so branches are this much narrower in time than in other keys. */
 const TIME_WEIGHT = 4;
 
@@ -37,7 +39,7 @@ export function cutBranches(
 
   const cut = (node: Member[], weights: readonly number[]): Member[][] => {
     const size = filesOf(node);
-    if (size <= target * 1.4) return [node];
+    if (size <= target * LARGEST_UNCUT) return [node];
     let best: { dimension: number; column: number } | undefined;
     for (const [dimension, { columns: candidates }] of dimensions.entries()) {
       if (best && (weights[dimension] as number) <= (weights[best.dimension] as number)) continue;

@@ -11,7 +11,7 @@ import { idPacking } from "./file-ids.ts";
 export interface Paths {
   /** What all of them start with. */
   readonly stem: string;
-  /** Each goes on from the stem at its index `shared`. */
+  /** A path is `stem + name.slice(shared)`. */
   readonly names: readonly string[];
   readonly shared: number;
 }
@@ -23,8 +23,8 @@ export interface PathStyle {
   readonly compact: boolean;
 }
 
-/** Expanding a list by partition costs as much as reading this many more bytes a file. */
-const BYTES_WORTH_A_LEVEL = 25;
+/** A list nested by folder binds more slowly than a flat one, so it is used only where it saves this many bytes a file. */
+const BYTES_WORTH_NESTING = 25;
 
 export function pathsOf({ prefix, files }: Partition, proxy: string | undefined): Paths {
   const base = proxy && proxyBase(proxy);
@@ -68,7 +68,7 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
         end.length,
       )
     : undefined;
-  const cut = ids ? groups.map((group) => clearOfEnd(group, end.length + ids.length)) : groups;
+  const cut = ids ? groups.map((group) => withShorterStem(group, end.length + ids.length)) : groups;
   const start = commonStart(cut.map(({ stem }) => stem));
   const folders = cut.map(({ stem }) => stem.slice(start.length));
   const middles = cut.map(({ names, shared }) => {
@@ -86,7 +86,7 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
     sql`list_transform(${list}, lambda file: concat(${join([pattern(start), ...middle, ids?.unpack(sql`file`) ?? sql`file`, pattern(end)])}))`;
 
   const repeated = folders.reduce((sum, { length }, at) => sum + length * ((middles[at]?.length ?? 1) - 1), 0);
-  if (repeated <= (compact ? 0 : BYTES_WORTH_A_LEVEL * count)) {
+  if (repeated <= (compact ? 0 : BYTES_WORTH_NESTING * count)) {
     return expand(
       split(
         middles.map((names, at) => folders[at] + names.join(inner + folders[at])),
@@ -103,7 +103,7 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
 }
 
 /** The same paths, with a stem that stops short of each name's last characters. */
-function clearOfEnd({ stem, names, shared }: Paths, length: number): Paths {
+function withShorterStem({ stem, names, shared }: Paths, length: number): Paths {
   const clear = names.reduce((most, name) => Math.min(most, name.length - length), shared);
   return { stem: stem.slice(0, stem.length - shared + clear), names, shared: clear };
 }
@@ -130,7 +130,7 @@ function commonStart(values: readonly string[]): string {
   );
 }
 
-/** It never starts with half of a surrogate pair. */
+/** What all the names end with, in whole characters. */
 function commonEnd(groups: readonly Paths[]): string {
   let end = groups[0]?.names[0] ?? "";
   for (const { names, shared } of groups) {

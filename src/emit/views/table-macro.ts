@@ -13,7 +13,7 @@ import { PATH, type Scan, scanQuery, type TablePlan, unionAll } from "./table-qu
 /** Branches are chained in groups of this many, since DuckDB 2.0 takes quadratic time over one long chain. */
 const CHAIN = 16;
 
-/** Below this, choosing branches would save a query less than it adds to opening a catalog of many such tables. */
+/** A smaller table's macro reads all branches: the SQL that chooses among them would slow down opening the catalog. */
 const FILES_WORTH_CHOOSING = 2000;
 
 /** The parameter of a macro that takes no `"$path"`. */

@@ -12,17 +12,17 @@ export function avroColumns(schema: string): DeclaredColumn[] {
   const named = namedTypes(root);
   let types = 0;
 
-  function typeOf(type: unknown, depth: number, within: readonly JsonObject[]): ColumnType {
+  function typeOf(type: unknown, depth: number, enclosing: readonly JsonObject[]): ColumnType {
     assertTypeDepth(depth);
     if (++types > MAX_TYPES) throw unreadableType(`a schema of more than ${MAX_TYPES} types`);
     if (Array.isArray(type)) {
       const [only, ...others] = type.filter((branch) => branch !== "null");
       if (others.length > 0 || Array.isArray(only)) throw unreadableType("a union");
-      return typeOf(only ?? "null", depth, within);
+      return typeOf(only ?? "null", depth, enclosing);
     }
     const node = isObject(type) ? type : (named.get(lastPart(String(type))) ?? { type });
-    if (within.includes(node)) throw unreadableType("a record that contains itself");
-    const inner = (child: unknown) => typeOf(child, depth + 1, [...within, node]);
+    if (enclosing.includes(node)) throw unreadableType("a record that contains itself");
+    const inner = (child: unknown) => typeOf(child, depth + 1, [...enclosing, node]);
     const logical = textOf(node.logicalType) ?? "";
     if (logical === "decimal") return parseHiveType(`decimal(${node.precision},${node.scale ?? 0})`);
     if (logical === "date") return { kind: "date" };
