@@ -1,21 +1,21 @@
 import type { ListPage, Store } from "./store.ts";
 
 /** One table's part of the budget. */
-export interface Share {
+interface TableShare {
   /** Lists when it is this table's turn. */
   readonly store: Store;
-  /** The table is no longer in memory. Whatever it still waits to list is dropped. */
+  /** Stops counting the table's objects, and drops the requests that it still has waiting. */
   release(): void;
 }
 
-export interface Budget {
+interface Budget {
   /** How many pages may be under way. */
   readonly requests: number;
   /** Once the tables together hold this many objects, only the earliest goes on. */
   readonly objects: number;
 }
 
-interface Holder {
+interface OpenTable {
   objects: number;
   readonly waiting: (() => void)[];
 }
@@ -24,13 +24,13 @@ interface Holder {
  * Bounds the memory of tables that are listed side by side. Requests go to the earliest table that can use them, so
  * large tables end and are released one after another, while small ones still fill every slot.
  */
-export function fileBudget(store: Store, budget: Budget): () => Share {
-  const holders = new Set<Holder>();
+export function fileBudget(store: Store, budget: Budget): () => TableShare {
+  const tables = new Set<OpenTable>();
   let requests = 0;
   let objects = 0;
 
-  function admit(): void {
-    for (const { waiting } of holders) {
+  function startWaitingRequests(): void {
+    for (const { waiting } of tables) {
       for (const start of waiting.splice(0, budget.requests - requests)) {
         requests++;
         start();
@@ -39,34 +39,34 @@ export function fileBudget(store: Store, budget: Budget): () => Share {
     }
   }
 
-  async function list(holder: Holder, fetch: () => Promise<ListPage>): Promise<ListPage> {
+  async function list(table: OpenTable, fetch: () => Promise<ListPage>): Promise<ListPage> {
     await new Promise<void>((start) => {
-      holder.waiting.push(start);
-      admit();
+      table.waiting.push(start);
+      startWaitingRequests();
     });
     try {
       const { next, ...page } = await fetch();
-      holder.objects += page.objects.length;
-      if (holders.has(holder)) objects += page.objects.length;
-      return next ? { ...page, next: () => list(holder, next) } : page;
+      table.objects += page.objects.length;
+      if (tables.has(table)) objects += page.objects.length;
+      return next ? { ...page, next: () => list(table, next) } : page;
     } finally {
       requests--;
-      admit();
+      startWaitingRequests();
     }
   }
 
   return () => {
-    const holder: Holder = { objects: 0, waiting: [] };
-    holders.add(holder);
+    const table: OpenTable = { objects: 0, waiting: [] };
+    tables.add(table);
     return {
       store: {
-        list: (request) => list(holder, () => store.list(request)),
+        list: (request) => list(table, () => store.list(request)),
         read: (path, range) => store.read(path, range),
         bucketOf: (path) => store.bucketOf(path),
       },
       release() {
-        if (holders.delete(holder)) objects -= holder.objects;
-        admit();
+        if (tables.delete(table)) objects -= table.objects;
+        startWaitingRequests();
       },
     };
   };

@@ -11,7 +11,7 @@ import type { Report, Strays } from "./report.ts";
 /** A partition that an object belongs to. */
 export interface Owner {
   /** The same wherever this partition is found, and different for any other. */
-  readonly id: string | number;
+  readonly id: string;
   readonly values: readonly KeyValue[];
   readonly prefix: string;
   readonly reading?: Reading;
@@ -29,13 +29,13 @@ export interface Search {
   readonly strays?: Strays;
 }
 
-/** Files of one partition, under its owner's id. */
+/** Files of one partition that were listed one after another, under its owner's id. */
 export interface Run {
-  readonly id: Owner["id"];
+  readonly id: string;
   readonly partition: Omit<Partition, "files"> & { files: DataFile[] };
 }
 
-interface Collecting {
+interface CollectorOptions {
   readonly report: Report;
   readonly cuts: readonly string[] | undefined;
   readonly clock: PartitionClock | undefined;
@@ -45,10 +45,10 @@ interface Collecting {
 export class Collector {
   readonly report: Report;
   readonly #context: DiscoveryContext;
-  readonly #options: Collecting;
+  readonly #options: CollectorOptions;
   #count = 0;
 
-  constructor(context: DiscoveryContext, options: Collecting) {
+  constructor(context: DiscoveryContext, options: CollectorOptions) {
     this.#context = context;
     this.#options = options;
     this.report = options.report;
@@ -72,9 +72,13 @@ export class Collector {
     for (const { runs, last } of await scan({ prefix, guide, cuts: this.#options.cuts, take }, this.#context)) {
       const earlier = new Map(open.map(({ id, partition }) => [id, partition.files]));
       for (const run of runs.splice(0)) {
-        if (earlier.get(run.id)?.push(...run.partition.files)) continue;
-        found.push(run);
-        open.push(run);
+        const files = earlier.get(run.id);
+        if (files) {
+          files.push(...run.partition.files);
+        } else {
+          found.push(run);
+          open.push(run);
+        }
       }
       open = open.filter(({ partition }) => last?.startsWith(partition.prefix));
     }
@@ -91,7 +95,7 @@ export class Collector {
     objects: readonly StoredObject[],
     { ownersOf, ownersOfFile, strays }: Omit<Search, "prefix" | "guide">,
   ): Run[] {
-    const runs = new Map<Owner["id"], Run>();
+    const runs = new Map<string, Run>();
     const partitionOf = ({ id, values, prefix, reading }: Owner) => {
       const known = runs.get(id)?.partition;
       if (known) return known;
@@ -101,15 +105,16 @@ export class Collector {
       return partition;
     };
     let count = 0;
-    const add = ({ prefix, files }: Run["partition"], object: StoredObject, named: boolean) => {
+    const add = ({ prefix, files }: Run["partition"], object: StoredObject, isLocation: boolean) => {
       const name = object.path.slice(prefix.length);
       // Only names below a location can be hidden, and a location that is the file has none.
-      if (!this.report.admits(object, named ? "file" : name)) return;
+      if (!this.report.admits(object, isLocation ? "file" : name)) return;
       files.push({ name: detached(name), size: object.size, modified: object.modified });
       count++;
     };
 
-    let [folder, current] = ["", [] as Run["partition"][]];
+    let folder = "";
+    let current: Run["partition"][] = [];
     for (const object of objects) {
       const own = folderOf(object.path);
       if (own !== folder) {
@@ -125,7 +130,7 @@ export class Collector {
     this.#count += count;
     if (this.#count > this.#context.maxFiles) throw tooManyFiles(this.#context.maxFiles);
     if (count > 0) this.#context.onFiles?.(count);
-    // A copy has no spare room, which a list that was pushed to has.
+    // An array that grew by `push` keeps spare capacity, and its copy does not.
     for (const { partition } of runs.values()) partition.files = partition.files.slice();
     return [...runs.values()].filter(({ partition }) => partition.files.length > 0);
   }

@@ -99,9 +99,9 @@ async function finderFor({ definition, listed, registered }: SourceTable, now: n
 /** The buckets that a query will read from. */
 async function bucketsOf(table: Pick<TableSnapshot, "definition" | "partitions">, store: Store): Promise<Bucket[]> {
   const paths = new Map<string, string>();
-  let latest = "\0";
+  let latest: string | undefined;
   function add(path: string): void {
-    if (path.startsWith(latest) || !isS3(path)) return;
+    if ((latest && path.startsWith(latest)) || !isS3(path)) return;
     latest = `s3://${splitS3(path).bucket}/`;
     paths.set(latest, path);
   }

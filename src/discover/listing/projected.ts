@@ -18,16 +18,16 @@ export function rootOf(template: Template): string {
 
 async function listBucket(template: Template, collector: Collector, subset: Subset | undefined) {
   const parts = subset?.from ? narrowedFrom(template, subset.from.clock, subset.from.values) : [template];
-  const live = parts.filter(({ domains }) => domains.every(({ size }) => size > 0));
-  if (subset && live.length === 0) return [];
-  const prefix = subset ? live.map(startOf).reduce(sharedStart) : rootOf(template);
+  const nonEmpty = parts.filter(({ domains }) => domains.every(({ size }) => size > 0));
+  if (subset && nonEmpty.length === 0) return [];
+  const prefix = subset ? nonEmpty.map(startOf).reduce(sharedStart) : rootOf(template);
   const found = await collector.search({
     prefix,
-    guide: { seek: (path) => live.flatMap((part) => seekIn(part, path) ?? []).sort(comparePaths)[0] },
+    guide: { seek: (path) => nonEmpty.flatMap((part) => seekIn(part, path) ?? []).sort(comparePaths)[0] },
     ownersOf(folder) {
       const owners = matchesOf(template, folder).map(({ prefix, values }, index, all) => {
-        const twins = all.slice(0, index).filter((other) => other.prefix === prefix).length;
-        return { id: twins > 0 ? `${prefix}${twins}` : prefix, prefix, values };
+        const samePrefix = all.slice(0, index).filter((other) => other.prefix === prefix).length;
+        return { id: samePrefix > 0 ? `${prefix}${samePrefix}` : prefix, prefix, values };
       });
       return subset ? owners.filter(({ values }) => subset.holds(values)) : owners;
     },
@@ -47,7 +47,7 @@ export async function listProjected(
 
 export function expectProjected(definition: TableDefinition, template: Template, now: number): Expectation {
   const [example] = expectedPrefixes(definition, now, 1);
-  const barren = definition.keys.find((_, key) => template.domains[key]?.size === 0);
+  const emptyKey = definition.keys.find((_, key) => template.domains[key]?.size === 0);
   const expected = example === undefined ? "" : `, which expects prefixes such as ${example}`;
   return {
     folder: example === undefined ? template.head : `the projected prefixes, such as ${example}`,
@@ -56,6 +56,7 @@ export function expectProjected(definition: TableDefinition, template: Template,
       why: `outside the projection${expected}. Check its template, ranges, formats and digits.`,
     }),
     cause:
-      barren && `projection.${barren.name}.range (${keyProperty(definition, barren, "range")}) ends before it starts.`,
+      emptyKey &&
+      `projection.${emptyKey.name}.range (${keyProperty(definition, emptyKey, "range")}) ends before it starts.`,
   };
 }

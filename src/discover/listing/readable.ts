@@ -1,4 +1,5 @@
 import { CatalogError } from "../../model/errors.ts";
+import { traitsOf } from "../../model/format-traits.ts";
 import { isS3 } from "../../model/location.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 
@@ -20,13 +21,10 @@ const MISSING_CODECS = new Map([
 ]);
 const PACKED = new RegExp(`\\.(${[...MISSING_CODECS.keys()].join("|").replaceAll(".", "\\.")})$`, "i");
 
-/** Formats that name their codec inside the file, whatever its extension. */
-const SELF_DESCRIBING = new Set(["parquet", "avro"]);
-
 /** Throws, naming the file, if DuckDB would fail on one of the table's files or take it for something else. */
 export function assertReadable({ definition, partitions }: TableSnapshot): void {
   for (const { prefix, files, reading } of partitions) {
-    const isText = !SELF_DESCRIBING.has((reading ?? definition).format.kind);
+    const isText = traitsOf((reading ?? definition).format).files === "text";
     const oddPrefix = /[?\\]/.test(prefix);
     for (const { name } of files) {
       if (oddPrefix || /[?\\]/.test(name)) assertAddressable(prefix + name);

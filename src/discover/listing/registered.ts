@@ -1,12 +1,13 @@
 import pMap from "p-map";
 import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
 import { CatalogError } from "../../model/errors.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { asFolder, folderOf, isS3, splitS3 } from "../../model/location.ts";
 import { comparePaths, indexAfter, LAST_CHARACTER, sharedStart } from "../../model/path-order.ts";
 import { within } from "../../model/problem.ts";
 import type { KeyValue, Partition } from "../../model/snapshot.ts";
 import { keyValue } from "../../projection/key-value.ts";
-import type { Collector, Owner, Search } from "./collector.ts";
+import type { Collector, Search } from "./collector.ts";
 import type { Expectation, Strays } from "./report.ts";
 
 /** A registered partition with canonical values. */
@@ -31,10 +32,6 @@ export function locate({ keys }: TableDefinition, partition: RegisteredPartition
   }
 }
 
-function addTo<T>(groups: Map<string, T[]>, key: string, item: T): void {
-  if (!groups.get(key)?.push(item)) groups.set(key, [item]);
-}
-
 /** The greatest path that is likely to sort before this one. */
 function justBefore(path: string): string {
   const last = path.charCodeAt(path.length - 1);
@@ -45,13 +42,16 @@ function justBefore(path: string): string {
 const mayNameFile = (location: string) => !location.endsWith("/") && !(isS3(location) && !splitS3(location).key);
 const isDenied = (error: unknown) => error instanceof CatalogError && error.code === "access-denied";
 
-/** Locations may be equal, nested, or single files. A partition's id is its index, or `~index` as a file. */
+/** Locations may be equal, nested, or single files, so each partition is looked for both as a folder and as a file. */
 function searchFor(partitions: readonly Located[], prefix: string, strays?: Strays): Search {
-  const [folders, files] = [new Map<string, Owner[]>(), new Map<string, Owner[]>()];
-  partitions.forEach(({ location, values, reading }, index) => {
-    addTo(folders, asFolder(location), { id: index, values, reading, prefix: asFolder(location) });
-    if (mayNameFile(location)) addTo(files, location, { id: ~index, values, reading, prefix: folderOf(location) });
+  const asFolders = partitions.map(({ location, values, reading }, index) => {
+    return { id: `folder ${index}`, values, reading, prefix: asFolder(location) };
   });
+  const asFiles = partitions.flatMap(({ location, values, reading }, index) =>
+    mayNameFile(location) ? [{ id: `file ${index}`, values, reading, prefix: folderOf(location), location }] : [],
+  );
+  const folders = groupBy(asFolders, (owner) => owner.prefix);
+  const files = groupBy(asFiles, (owner) => owner.location);
   const locations = [...folders.keys()].sort(comparePaths);
   const named = [...files.keys()].sort(comparePaths);
   const lengths = [...new Set(locations.map(({ length }) => length))];
@@ -68,13 +68,13 @@ function searchFor(partitions: readonly Located[], prefix: string, strays?: Stra
   return { prefix, guide: { seek, locations }, ownersOf, ownersOfFile, strays };
 }
 
-/** One location by itself. Like Athena it is taken for a folder, and only if that holds nothing for a file. */
+/** Lists one location. As in Athena, it is taken for a folder, and for a file only if that folder holds nothing. */
 export async function listLocation(partition: Located, collector: Collector): Promise<Partition[]> {
   const { location, values, reading } = partition;
   const folder = asFolder(location);
   let runs = await collector.search(searchFor([{ ...partition, location: folder }], folder));
   if (runs.length === 0 && mayNameFile(location)) {
-    const file = collector.file(location, { id: 0, values, reading, prefix: folderOf(location) });
+    const file = collector.file(location, { id: "file", values, reading, prefix: folderOf(location) });
     // A policy that allows `orders/*` denies the prefix `orders`.
     runs = await file.catch((error) => (isDenied(error) ? [] : Promise.reject(error)));
   }
@@ -86,7 +86,7 @@ async function listTogether(partitions: readonly Located[], prefix: string, coll
   try {
     const runs = await collector.search(searchFor(partitions, prefix, strays));
     const found = new Map(runs.map(({ id, partition }) => [id, partition]));
-    return partitions.flatMap((_, index) => found.get(index) ?? found.get(~index) ?? []);
+    return partitions.flatMap((_, index) => found.get(`folder ${index}`) ?? found.get(`file ${index}`) ?? []);
   } catch (error) {
     // Athena lists each location alone, and a policy may allow no more than that.
     if (!isDenied(error)) throw error;
@@ -102,15 +102,15 @@ export async function listRegistered(
   whole: boolean,
 ): Promise<Partition[]> {
   const home = whole && definition.location ? asFolder(definition.location) : undefined;
-  const groups = new Map<string, Located[]>(home ? [[home, []]] : []);
-  for (const partition of partitions) {
-    const { location } = partition;
-    const atHome = home !== undefined && asFolder(location).startsWith(home);
+  const byPlace = groupBy(partitions, ({ location }) => {
+    if (home !== undefined && asFolder(location).startsWith(home)) return home;
     // Local locations stay apart: the folders between them may be vast, or closed to us.
-    addTo(groups, atHome ? home : isS3(location) ? splitS3(location).bucket : location, partition);
-  }
+    return isS3(location) ? splitS3(location).bucket : location;
+  });
+  const groups = home ? new Map<string, Located[]>([[home, []], ...byPlace]) : byPlace;
   async function listGroup([key, group]: [string, Located[]]): Promise<Partition[]> {
     if (key === home) {
+      // A partition that lies above the table's folder owns all of it.
       const covered = partitions.some(
         ({ location }) => location.length < home.length - 1 && home.startsWith(asFolder(location)),
       );

@@ -34,17 +34,18 @@ export class Strays {
   }
 
   readonly mayJump = (path: string): boolean => {
-    if (this.#sample.length >= SAMPLE + Number(this.#last !== undefined)) this.#last = this.#first().at(-1)?.path;
+    const lastMayHaveChanged = this.#last === undefined ? this.#sample.length >= SAMPLE : this.#sample.length > SAMPLE;
+    if (lastMayHaveChanged) this.#last = this.#trimSample().at(-1)?.path;
     return this.#last !== undefined && comparePaths(path, this.#last) >= 0;
   };
 
   /** Of those that look like data. `more` says that the listing did not look at all the rest. */
   tally(): Tally & { more: boolean } {
-    const data = this.#first().filter(({ data }) => data);
+    const data = this.#trimSample().filter(({ data }) => data);
     return { count: data.length, first: data[0]?.path ?? "", more: this.#sample.length >= SAMPLE };
   }
 
-  #first() {
+  #trimSample() {
     this.#sample = this.#sample.sort((a, b) => comparePaths(a.path, b.path)).slice(0, SAMPLE);
     return this.#sample;
   }

@@ -1,16 +1,16 @@
 import { comparePaths } from "../../model/path-order.ts";
 import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
-import { LEAST_PAGES } from "./levels.ts";
-import { MOST_RANGES } from "./splitter.ts";
+import { MIN_RANGE_PAGES } from "./levels.ts";
+import { MAX_RANGES } from "./split-budget.ts";
 
-const PAGE = 1000;
+const OBJECTS_PER_PAGE = 1000;
 /** Room in each range's last page for markers and late files. */
 const SLACK = 100;
 
 /** Paths that divide a table's files evenly, so that its next listing can start on all ranges at once. */
 export function cutPoints({ partitions }: Pick<TableSnapshot, "partitions">): string[] {
   const total = countFiles(partitions);
-  const step = Math.max(Math.ceil(total / PAGE / MOST_RANGES), LEAST_PAGES) * PAGE - SLACK;
+  const step = Math.max(Math.ceil(total / OBJECTS_PER_PAGE / MAX_RANGES), MIN_RANGE_PAGES) * OBJECTS_PER_PAGE - SLACK;
   if (total < 2 * step) return [];
   const cuts: string[] = [];
   let next = step - 1;

@@ -2,8 +2,9 @@ import { CatalogError } from "../../model/errors.ts";
 import { isS3 } from "../../model/location.ts";
 import { comparePaths, sharedStart } from "../../model/path-order.ts";
 import type { S3Page } from "../s3-store.ts";
-import type { ListingContext, ListRequest, StoredObject } from "../store.ts";
-import { MOST_RANGES, Splitter } from "./splitter.ts";
+import type { ListingContext, StoredObject } from "../store.ts";
+import { MAX_RANGES, SplitBudget } from "./split-budget.ts";
+import { splitter } from "./splitter.ts";
 
 /** What is known beforehand about where the wanted objects lie. */
 export interface Guide {
@@ -32,15 +33,18 @@ interface Range {
   readonly start: string;
   after: string;
   until: string | undefined;
-  origin: string;
+  firstPath: string;
   pages: number;
   state: "listing" | "splitting" | "ended";
   /** Fetches the page that follows `after` under this prefix. */
   chain?: { readonly prefix: string; readonly next: () => Promise<S3Page> };
 }
 
-const within = (path: string, { until }: Range) => until === undefined || comparePaths(path, until) <= 0;
-const before = (path: string, { until }: Range) => until === undefined || comparePaths(path, until) < 0;
+const reaches = ({ until }: Range, path: string) => until === undefined || comparePaths(path, until) <= 0;
+const goesPast = ({ until }: Range, path: string) => until === undefined || comparePaths(path, until) < 0;
+
+/** A first page of unwanted objects is a wasted request, so it uses up what a small table has to spare by then. */
+const UNWANTED_FIRST_PAGE_COST = 1.5;
 
 /** Cutting at a path is only right if the store keeps S3's order and honours `after`. */
 function assertOrdered(objects: readonly StoredObject[], after: string): void {
@@ -57,132 +61,106 @@ function assertOrdered(objects: readonly StoredObject[], after: string): void {
   }
 }
 
-class Scanner<T> {
-  readonly #scan: Scan<T>;
-  readonly #context: ListingContext;
-  readonly #splitter: Splitter;
-  readonly #taken: { readonly path: string; readonly result: T }[] = [];
-  readonly #resolve: (results: T[]) => void;
-  readonly #reject: (error: unknown) => void;
-  /** The most ranges at once. It is 0 once the scan has ended or failed. */
-  #width: number;
-  #running = 0;
-  #chainOnly = false;
+/**
+ * Lists what the guide wants under a prefix, and gives what `take` made of it in the order of the paths. It starts
+ * as one chain of pages, jumps over what is not wanted, and cuts off ranges to list side by side as it learns more.
+ */
+export function scan<T>(request: Scan<T>, { store, signal }: ListingContext): Promise<T[]> {
+  const { prefix: root, guide, cuts = [] } = request;
+  const budget = new SplitBudget();
+  const split = splitter(request, store, budget);
+  const taken: { readonly path: string; readonly result: T }[] = [];
+  let caller: { resolve(results: T[]): void; reject(error: unknown): void };
+  /** The store can only go from one page to the next, so nothing is jumped over or cut off. */
+  let chainOnly = false;
 
-  constructor(
-    scan: Scan<T>,
-    context: ListingContext,
-    resolve: (results: T[]) => void,
-    reject: (error: unknown) => void,
-  ) {
-    this.#scan = scan;
-    this.#context = context;
-    this.#resolve = resolve;
-    this.#reject = reject;
-    // Local folders have no latency to hide.
-    this.#width = isS3(scan.prefix) ? MOST_RANGES : 1;
-    const list = (request: ListRequest) => context.store.list(request);
-    this.#splitter = new Splitter(scan.prefix, scan.guide, list, () => this.#width - this.#running);
+  function fail(error: unknown): void {
+    budget.closed = true;
+    caller.reject(error);
   }
 
-  launch(start: string, until: string | undefined): void {
-    this.#running++;
-    this.#walk({ start, after: start, until, origin: "", pages: 0, state: "listing" }).catch(this.#fail);
-  }
-
-  readonly #fail = (error: unknown): void => {
-    this.#width = 0;
-    this.#reject(error);
-  };
-
-  async #walk(range: Range): Promise<void> {
-    let start = this.#startOf(range);
-    while (start !== undefined) start = await this.#step(range, start);
+  async function listRange(start: string, until: string | undefined): Promise<void> {
+    const range: Range = { start, after: start, until, firstPath: "", pages: 0, state: "listing" };
+    budget.running++;
+    let from = nextStart(range);
+    while (from !== undefined) from = await readPage(range, from);
     range.state = "ended";
-    if (--this.#running > 0) return;
-    this.#width = 0;
-    this.#resolve(this.#taken.sort((a, b) => comparePaths(a.path, b.path)).map(({ result }) => result));
+    if (--budget.running > 0) return;
+    budget.closed = true;
+    caller.resolve(taken.sort((a, b) => comparePaths(a.path, b.path)).map(({ result }) => result));
   }
 
   /** Where the range's next request starts; undefined if it needs none. */
-  #startOf(range: Range): string | undefined {
-    const { prefix, guide } = this.#scan;
+  function nextStart(range: Range): string | undefined {
     const start = guide.mayJump?.(range.after) === false ? range.after : guide.seek(range.after);
-    const passed = start === undefined || (!start.startsWith(prefix) && comparePaths(start, prefix) > 0);
-    if (passed || !before(start, range)) return undefined;
-    return this.#chainOnly ? range.after : start;
-  }
-
-  #fetch(range: Range, start: string): [prefix: string, page: Promise<S3Page>] {
-    this.#context.signal?.throwIfAborted();
-    // The narrowest prefix, so that the last page stops with the range.
-    const shared = sharedStart(start, range.until ?? "");
-    const prefix = shared.startsWith(this.#scan.prefix) ? shared : this.#scan.prefix;
-    if (start === range.after && range.chain?.prefix === prefix) return [prefix, range.chain.next()];
-    range.after = start;
-    return [prefix, this.#context.store.list({ prefix, after: start.startsWith(prefix) ? start : undefined })];
+    const pastRoot = start === undefined || (!start.startsWith(root) && comparePaths(start, root) > 0);
+    if (pastRoot || !goesPast(range, start)) return undefined;
+    return chainOnly ? range.after : start;
   }
 
   /** Reads one page, and gives the start of the next. */
-  async #step(range: Range, start: string): Promise<string | undefined> {
-    const [prefix, page] = this.#fetch(range, start);
-    const { objects, next, chainOnly } = await page;
-    if (this.#width === 0) return undefined;
+  async function readPage(range: Range, start: string): Promise<string | undefined> {
+    signal?.throwIfAborted();
+    // The narrowest prefix, so that the last page stops with the range.
+    const shared = sharedStart(start, range.until ?? "");
+    const prefix = shared.startsWith(root) ? shared : root;
+    const chain = start === range.after && range.chain?.prefix === prefix ? range.chain : undefined;
+    range.after = start;
+    const after = start.startsWith(prefix) ? start : undefined;
+    const page: S3Page = await (chain ? chain.next() : store.list({ prefix, after }));
+    if (budget.closed) return undefined;
+    const { objects, next } = page;
     assertOrdered(objects, start);
     const last = objects.at(-1)?.path ?? start;
-    const own = within(last, range) ? objects : objects.filter(({ path }) => within(path, range));
-    if (own[0]) this.#taken.push({ path: own[0].path, result: this.#scan.take(own) });
+    const own = reaches(range, last) ? objects : objects.filter(({ path }) => reaches(range, path));
+    if (own[0]) taken.push({ path: own[0].path, result: request.take(own) });
     if (!next) {
       // At once: `after` is still before this page, so a cut that came now would take its objects again.
       range.state = "ended";
       return undefined;
     }
-    this.#chainOnly ||= chainOnly === true;
-    Object.assign(range, { after: last, chain: { prefix, next }, origin: range.origin || (own[0]?.path ?? "") });
-    if (this.#width > 1 && !this.#chainOnly) this.#spread(range, own);
-    return this.#startOf(range);
+    chainOnly ||= page.chainOnly === true;
+    range.after = last;
+    range.chain = { prefix, next };
+    range.firstPath ||= own[0]?.path ?? "";
+    // Local folders have no latency to hide.
+    if (isS3(root) && !chainOnly) considerSplitting(range, own);
+    return nextStart(range);
   }
 
   /** After a full page, has more ranges cut off where that seems worth their requests. */
-  #spread(range: Range, objects: readonly StoredObject[]): void {
-    const { guide, cuts = [] } = this.#scan;
-    this.#splitter.countPage(range.start !== "");
-    const following = this.#startOf(range);
+  function considerSplitting(range: Range, objects: readonly StoredObject[]): void {
+    const isFirstRange = range.start === "";
+    budget.countPage(isFirstRange);
+    range.pages++;
+    const following = nextStart(range);
     const jumps = following !== range.after;
-    if (range.pages++ === 0 && range.start === "") {
-      const known = cuts.filter((cut) => cut.startsWith(this.#scan.prefix));
-      // A first page of unwanted objects takes what a small table had to spare.
-      const unwanted = jumps && guide.seek(range.origin) !== range.origin;
-      this.#splitter.spend(this.#cut(range, known) + (unwanted ? 1.5 : 0));
+    const cutAt = (points: readonly string[]) => cut(range, points);
+    if (isFirstRange && range.pages === 1) {
+      cutAt(cuts.filter((point) => point.startsWith(root)));
+      if (jumps && guide.seek(range.firstPath) !== range.firstPath) budget.spend(UNWANTED_FIRST_PAGE_COST);
     }
-    if (following === undefined || range.state !== "listing" || objects.length < 2 || this.#running >= this.#width)
-      return;
+    if (following === undefined || range.state !== "listing") return;
+    if (objects.length < 2 || budget.running >= MAX_RANGES) return;
     const paths = objects.map(({ path }) => path).concat(jumps ? [following] : []);
     range.state = "splitting";
-    this.#splitter
-      .split({ progress: () => ({ ...range, paths }), cutAt: (points) => this.#cut(range, points) })
-      .then(() => {
-        if (range.state === "splitting") range.state = "listing";
-      }, this.#fail);
+    split({ progress: () => ({ ...range, paths }), cutAt }).then(() => {
+      if (range.state === "splitting") range.state = "listing";
+    }, fail);
   }
 
-  #cut(range: Range, points: readonly string[]): number {
-    let made = 0;
+  function cut(range: Range, points: readonly string[]): void {
     for (const point of points.toSorted(comparePaths).reverse()) {
-      if (range.state === "ended" || this.#width === 0) break;
-      if (comparePaths(point, range.after) <= 0 || !before(point, range)) continue;
-      this.launch(point, range.until);
+      if (range.state === "ended" || budget.closed) return;
+      if (comparePaths(point, range.after) <= 0 || !goesPast(range, point)) continue;
+      listRange(point, range.until).catch(fail);
       range.until = point;
-      made++;
+      budget.spend(1);
     }
-    return made;
   }
-}
 
-/**
- * Lists what the guide wants under a prefix, and gives what `take` made of it in the order of the paths. It starts
- * as one chain of pages, jumps over what is not wanted, and cuts off ranges to list side by side as it learns more.
- */
-export function scan<T>(request: Scan<T>, context: ListingContext): Promise<T[]> {
-  return new Promise((resolve, reject) => new Scanner(request, context, resolve, reject).launch("", undefined));
+  return new Promise((resolve, reject) => {
+    caller = { resolve, reject };
+    listRange("", undefined).catch(fail);
+  });
 }

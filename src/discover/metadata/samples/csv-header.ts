@@ -1,10 +1,13 @@
 import { namesOfAHeader } from "../../../model/crawled-formats.ts";
+import { foldName } from "../../../model/names.ts";
 import { type Row, trimSpaces } from "./csv-rows.ts";
 import { isTyped, NULL_WORDS, TIME_SPELLINGS } from "./profile.ts";
 
 /** A header further down than this is not looked for. */
 const MAX_TITLE_ROWS = 50;
-const MIN_WITNESSES = 5;
+const ROWS_TO_COMPARE = 100;
+/** Fewer values than this say nothing about the kind of their column. */
+const MIN_VALUES = 5;
 /** Codes, telephone numbers, addresses and NULLs. */
 const NO_NAME = /^[-+(]?\d[-\d ().,]*$|\w@[-\w]+\.|:\/\/|^(NULL|\\N)$/;
 const YEAR = /^(19|20)\d\d$/;
@@ -13,12 +16,13 @@ const cellsOf = (row: Row) => row.cells.map((cell) => cell.trim());
 
 /** Which row is the header, if any, and at which the data starts. Blank rows have been left out. */
 export function findHeader(rows: readonly Row[], width: number): { header?: Row; start: number } {
-  const below = (index: number) => rows.slice(index + 1, index + 101).map(cellsOf);
+  const below = (index: number) => rows.slice(index + 1, index + 1 + ROWS_TO_COMPARE).map(cellsOf);
   for (const [index, row] of rows.slice(0, MAX_TITLE_ROWS).entries()) {
     const next = rows[index + 1];
     // Some programs end each row with a separator, but not the header.
-    const open = row.cells.length === width - 1 && width > 2 && below(index).every((cells) => cells.at(-1) === "");
-    if (open && isHeader(cellsOf(row), below(index))) return { header: row, start: index + 1 };
+    const lacksLastSeparator =
+      row.cells.length === width - 1 && width > 2 && below(index).every((cells) => cells.at(-1) === "");
+    if (lacksLastSeparator && isHeader(cellsOf(row), below(index))) return { header: row, start: index + 1 };
     if (next && isTitle(row, next, width, below(index + 1))) continue;
     if (row.cells.length === width && isHeader(cellsOf(row), below(index))) return { header: row, start: index + 1 };
     break;
@@ -67,7 +71,7 @@ function standsApart(cells: readonly string[], below: readonly string[][]): bool
   const kindOf = (value: string) => (isTyped(value, TIME_SPELLINGS) ? "time" : isTyped(value) || /^\d+$/.test(value));
   return cells.some((cell, index) => {
     const kinds = below.flatMap((row) => (row[index] ? [kindOf(row[index])] : []));
-    const uniform = kinds.length >= MIN_WITNESSES && kinds.every((kind) => kind && kind === kinds[0]);
+    const uniform = kinds.length >= MIN_VALUES && kinds.every((kind) => kind && kind === kinds[0]);
     return uniform && /\p{L}|\d\D\d/u.test(cell) && !NULL_WORDS.has(cell) && kindOf(cell) !== kinds[0];
   });
 }
@@ -84,8 +88,7 @@ function headsTypedColumn(cells: readonly string[], below: readonly string[][]):
 
 /** The header as the reader looks for it. Nothing where it would not know it again, or would take data for it. */
 export function recognisable(header: Row, data: readonly Row[], width: number): string[] | undefined {
-  const fold = (cell: string) => trimSpaces(cell).replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
-  const cells = header.cells.map(fold);
+  const cells = header.cells.map((cell) => foldName(trimSpaces(cell)));
   if (cells.length !== width || cells.some((cell) => /["\\\p{Cc}]/u.test(cell))) return undefined;
   const lower = (row: Row) => row.cells.map((cell) => trimSpaces(cell).toLowerCase());
   const [names, enough] = [new Set(lower(header).filter(Boolean)), namesOfAHeader(cells)];

@@ -1,4 +1,5 @@
 import { messageOf } from "../../../model/errors.ts";
+import { endOfJson } from "../../../model/json-text.ts";
 import { type Head, TextFault } from "./head.ts";
 import { fitsSpelling, MAX_FIELDS, type Profile, profileOf, TIME_SPELLINGS } from "./profile.ts";
 
@@ -53,25 +54,19 @@ export function sampleJson(head: Head): JsonSample | undefined {
 function* recordSpans(head: Head, array: boolean): Generator<{ start: number; end: number; gap: string }> {
   const { text } = head;
   const between = array ? /\s*,?\s*/y : /\s*/y;
-  const tokens = new RegExp(`${STRING}|[{}]`, "g");
-  for (let end = array ? text.indexOf("[") + 1 : 0; ; end = tokens.lastIndex) {
+  let end: number | undefined = array ? text.indexOf("[") + 1 : 0;
+  while (end !== undefined) {
     between.lastIndex = end;
-    const gap = between.exec(text)?.[0] ?? "";
-    const start = end + gap.length;
+    const gap: string = between.exec(text)?.[0] ?? "";
+    const start: number = end + gap.length;
     if (start === text.length && !(array && head.whole)) return;
     if (text[start] !== "{") {
       if (array && /^\]\s*$/.test(text.slice(start))) return;
       throw faultAt(head, start, `${JSON.stringify(text.slice(start, start + 20))} where a JSON object should start`);
     }
-    tokens.lastIndex = start;
-    let depth = 0;
-    do {
-      const token = tokens.exec(text)?.[0];
-      if (token === undefined && head.whole) throw faultAt(head, start, "a record that never ends");
-      if (token === undefined) return;
-      if (token[0] !== '"') depth += token === "{" ? 1 : -1;
-    } while (depth > 0);
-    yield { start, end: tokens.lastIndex, gap };
+    end = endOfJson(text, start);
+    if (end !== undefined) yield { start, end, gap };
+    else if (head.whole) throw faultAt(head, start, "a record that never ends");
   }
 }
 

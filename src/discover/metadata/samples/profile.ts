@@ -48,13 +48,13 @@ export function profileOf(all: readonly string[], candidates: readonly SpellingN
   const marked = nulls.length > 0 ? { nulls } : {};
   if (values.length === 0) return marked;
   const fits = candidates.filter((name) => values.every((value) => fitsSpelling(value, name)));
-  if (fits.length === 0) return { fits, doubt: spoiler(values, candidates) };
+  if (fits.length === 0) return { fits, doubt: firstUntyped(values, candidates) };
   const twoWays = conventionsOf(fits).length > 1;
   return { fits, ...marked, ...(twoWays && { doubt: values.find((value) => /\d\D/.test(value)) }) };
 }
 
 /** Where most values are numbers or dates, the first that is not. Digits alone are a code, and rightly text. */
-function spoiler(values: readonly string[], candidates: readonly SpellingName[]): string | undefined {
+function firstUntyped(values: readonly string[], candidates: readonly SpellingName[]): string | undefined {
   const some = values.slice(0, 50);
   const typed = some.filter((value) => isTyped(value, candidates));
   const nearly = some.filter((value) => NEARLY_TYPED.test(value));

@@ -7,13 +7,13 @@ import { besideKeys, fileColumns, partitionsByReading } from "./file-columns.ts"
 import { originalName, unpackedName } from "./file-names.ts";
 import type { FileGroup } from "./find-tables.ts";
 import { folderKeys, segmentsBelow } from "./folder-keys.ts";
-import type { Survey } from "./survey.ts";
+import type { Inventory } from "./inventory.ts";
 
 /** A group of files as a table, with its partitions already listed. */
 export function crawledTable(
   identity: { database: string; name: string },
   { folder, files, joined = [] }: FileGroup,
-  visible: Survey["visible"],
+  visible: Inventory["visible"],
 ): SourceTable {
   const found = fileColumns(files);
   const folders = [...groupBy(files, ({ path }) => folderOf(path))];
@@ -34,6 +34,7 @@ export function crawledTable(
     const message = `The files named ${names} have like columns, so they are one table; to part them, give each a folder.`;
     notes.push({ code: "files-joined", message });
   }
+  // Whether Athena, given the table's folders, would read files that are not the table's.
   const inside = folders.some(([prefix, own]) => visible.get(prefix)?.all !== own.length);
   const beside = visible.get(folder)?.below !== files.filter(({ path }) => folderOf(path) !== folder).length;
   const foreignFiles = inside ? "inside" : beside ? "beside" : undefined;

@@ -4,6 +4,7 @@ import type { Reading } from "../../../model/definition.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import type { FileFormat } from "../../../model/formats.ts";
 import { groupBy } from "../../../model/group-by.ts";
+import { foldName } from "../../../model/names.ts";
 import type { KeyValue, Note, Partition } from "../../../model/snapshot.ts";
 import { unionColumns } from "../../metadata/parquet/widen.ts";
 import { TextFault } from "../../metadata/samples/head.ts";
@@ -45,8 +46,8 @@ export function fileColumns(files: readonly { path: string; content: Content }[]
 
 /** Hides the columns that repeat a key: the partition's value wins, as in a Glue table. */
 export function besideKeys(columns: readonly Column[], keys: readonly Column[]): Column[] {
-  const names = new Set(keys.map(({ name }) => name.toLowerCase()));
-  return columns.map((column) => (names.has(column.name.toLowerCase()) ? { ...column, hidden: true } : column));
+  const names = new Set(keys.map(({ name }) => foldName(name)));
+  return columns.map((column) => (names.has(foldName(column.name)) ? { ...column, hidden: true } : column));
 }
 
 /** The files under one prefix, as one partition for each way in which they are read. */

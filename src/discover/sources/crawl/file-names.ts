@@ -56,23 +56,17 @@ export function plainName(name: string): string {
 }
 
 /** What the names of a series of files share: `sales` for `sales_2026-03.csv`, nothing for `part-00000.parquet`. */
-export function familyOf(path: string): string {
+export function seriesName(path: string): string {
   const name = baseName(path);
   const all = plainName(name).split("_");
-  const rest = all.slice(
-    Math.max(
-      0,
-      all.findIndex((word) => !/^\d+$/.test(word)),
-    ),
-  );
+  const firstWord = all.findIndex((word) => !/^\d+$/.test(word));
+  const rest = all.slice(Math.max(firstWord, 0));
   // A date may come first, as in `2026-03_sales.csv`.
   const dated = rest.length < all.length && rest.every((word) => !/\d/.test(word));
   if (!dated && STARTS_WITH_ID.test(name)) return "";
   const words = dated ? rest : all;
   const serial = words.findIndex((word) => /^\d/.test(word) || isId(word));
-  const family = words
-    .slice(0, serial < 0 ? undefined : serial)
-    .join("_")
-    .replace(/\d+$/, "");
-  return family.split("_").every((word) => FILLER.test(word)) ? "" : family;
+  const beforeSerial = serial < 0 ? words : words.slice(0, serial);
+  const series = beforeSerial.join("_").replace(/\d+$/, "");
+  return series.split("_").every((word) => FILLER.test(word)) ? "" : series;
 }

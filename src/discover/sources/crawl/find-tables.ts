@@ -1,9 +1,9 @@
 import { groupBy } from "../../../model/group-by.ts";
 import { folderOf } from "../../../model/location.ts";
-import { baseName, familyOf, plainName } from "./file-names.ts";
-import { homeOf, isPartitionFolder, segmentsBelow } from "./folder-keys.ts";
-import { ANY, alike, cluster, HALF, MOST, NEARLY_ALL, unionShape } from "./shapes.ts";
-import { type CrawledFile, foldersAbove, type Survey } from "./survey.ts";
+import { baseName, plainName, seriesName } from "./file-names.ts";
+import { folderAbovePartitions, isPartitionFolder, segmentsBelow } from "./folder-keys.ts";
+import { type CrawledFile, foldersAbove, type Inventory } from "./inventory.ts";
+import { alike, cluster, SHARE_ANY, SHARE_HALF, SHARE_MOST, SHARE_NEARLY_ALL, unionShape } from "./shapes.ts";
 
 /** Files that make one table. */
 export interface FileGroup {
@@ -11,93 +11,97 @@ export interface FileGroup {
   /** Tells it from the other tables of its folder. */
   readonly label?: string;
   readonly files: readonly CrawledFile[];
-  /** Names of files that nothing but their likeness puts together. */
+  /** The names of the series of files that were put together only because their columns are alike. */
   readonly joined?: readonly string[];
-  /** Nothing but their likeness puts its folders together. */
+  /** Its sub-folders were put together only because their columns are alike. */
   readonly merged?: boolean;
 }
 
-/** Where files lie: in a folder below the location, or right in it, which may hold other things than these. */
+/** A folder below the location, or the location itself: whole, selected in part, or with tables in sub-folders. */
 type Place = "folder" | "root" | "part-of-root" | "beside-tables";
 
 /** Decides which files are one table. Where in doubt it keeps them apart, since that cannot give a wrong row. */
-export function findTables({ root, partial, files, managed }: Survey): FileGroup[] {
-  const byFolder = [...groupBy(files, ({ path }) => folderOf(path))];
-  const homes = groupBy(byFolder, ([folder]) => homeOf(folder, root));
-  const folders = new Set([...homes.keys(), ...managed.keys()].flatMap((home) => foldersAbove(home, root)));
+export function findTables({ root, partial, files, managed }: Inventory): FileGroup[] {
+  const byFolder = groupBy(files, ({ path }) => folderOf(path));
+  const byHome = groupBy(byFolder, ([folder]) => folderAbovePartitions(folder, root));
+  const folders = new Set([...byHome.keys(), ...managed.keys()].flatMap((home) => foldersAbove(home, root)));
   folders.delete(root);
   const children = groupBy(folders, (folder) => folderOf(folder.slice(0, -1)));
   const aboveManaged = new Set([...managed.keys()].flatMap((folder) => foldersAbove(folder, root)));
+  const placeOfRoot = children.has(root) ? "beside-tables" : partial ? "part-of-root" : "root";
 
-  function tablesIn(folder: string): FileGroup[] {
-    const below = (children.get(folder) ?? []).map(tablesIn);
-    const own = (homes.get(folder) ?? []).flatMap(([, some]) => some);
-    const place = folder !== root ? "folder" : below.length > 0 ? "beside-tables" : partial ? "part-of-root" : "root";
-    const branches = [splitFolder(folder, own, place), ...below].filter((groups) => groups.length > 0);
-    const groups = branches.flat();
+  function tablesUnder(folder: string): FileGroup[] {
+    const ownFiles = (byHome.get(folder) ?? []).flatMap(([, some]) => some);
+    const ownTables = tablesAmong(ownFiles, folder, folder === root ? placeOfRoot : "folder");
+    const branches = [ownTables, ...(children.get(folder) ?? []).map(tablesUnder)];
+    const tables = branches.flat();
     // The folders right under the location are tables, however alike. Deeper ones that are alike are partitions.
-    const mergeable = folder !== root && !aboveManaged.has(folder) && groups.length > 1;
-    return mergeable && groups.length === branches.length && allAlike(groups)
-      ? [{ folder, files: groups.flatMap((group) => group.files), merged: true }]
-      : groups;
+    if (folder === root || aboveManaged.has(folder) || tables.length < 2) return tables;
+    if (branches.some((branch) => branch.length > 1) || !allAlike(tables)) return tables;
+    return [{ folder, files: tables.flatMap((table) => table.files), merged: true }];
   }
-  return tablesIn(root);
+  return tablesUnder(root);
 }
 
-export function formatOfFile({ content }: CrawledFile): string | undefined {
+export function formatOf({ content }: CrawledFile): string | undefined {
   return content.kind === "broken" ? content.meant : content.kind;
 }
 
 function allAlike(groups: readonly FileGroup[]): boolean {
-  const formats = new Set(groups.flatMap(({ files }) => files.map(formatOfFile)).filter(Boolean));
+  const formats = new Set(groups.flatMap(({ files }) => files.map(formatOf)).filter(Boolean));
   const shapes = groups.map(({ files }) => unionShape(files)).filter((shape) => shape.size > 0);
-  return formats.size <= 1 && shapes.every((shape) => alike(shape, shapes[0] ?? shape, NEARLY_ALL));
+  return formats.size <= 1 && shapes.every((shape) => alike(shape, shapes[0] ?? shape, SHARE_NEARLY_ALL));
 }
 
-/** The tables among the files of one folder and its partition folders. */
-function splitFolder(folder: string, files: readonly CrawledFile[], place: Place) {
-  const formats = groupBy(files, formatOfFile);
-  const unknown = formats.get(undefined) ?? [];
-  if (formats.size > 1) formats.delete(undefined);
-  return [...formats.values()].flatMap((known): FileGroup[] => {
-    // A file whose format we could not learn may be any table's.
-    const some = known === unknown ? known : [...known, ...unknown];
-    const partitioned = some.some(({ path }) => folderOf(path) !== folder);
-    const families = familiesOf(folder, some);
-    const series = [...families].flatMap(([family, members]) => {
-      const parts = partitioned ? [members] : cluster(members, family === "" && place === "folder" ? ANY : HALF);
-      return parts.map((part) => ({
-        folder,
-        files: part,
-        label: partitioned ? family : labelOf(family, part, parts.length > 1),
-      }));
-    });
-    const likeness = place === "folder" || partitioned ? MOST : NEARLY_ALL;
-    const one = series.length === 1 || (families.size > 1 && cluster(some, likeness).length === 1);
-    const alone = formats.size === 1 && (place === "folder" || place === "root");
-    if (!one || (!alone && series.length === 1) || (place === "beside-tables" && !partitioned)) return series;
-    return [{ folder, files: some, joined: [...families.keys()].filter(Boolean) }];
+/** The tables among the files of one folder and its partition folders. No table has two formats. */
+function tablesAmong(all: readonly CrawledFile[], folder: string, place: Place): FileGroup[] {
+  const byFormat = groupBy(all, formatOf);
+  // A file whose format we could not learn may be any table's.
+  const unknown = byFormat.size > 1 ? (byFormat.get(undefined) ?? []) : [];
+  if (unknown.length > 0) byFormat.delete(undefined);
+  const ownsFolder = byFormat.size === 1 && (place === "folder" || place === "root");
+
+  return [...byFormat.values()].flatMap((known): FileGroup[] => {
+    const files = [...known, ...unknown];
+    const partitioned = files.some(({ path }) => folderOf(path) !== folder);
+    const series = seriesIn(folder, files);
+    const tables = [...series].flatMap(([name, members]) =>
+      partitioned ? [{ folder, files: members, label: name }] : splitByColumns(members, name, folder, place),
+    );
+    // Loose files beside the folders of tables have nothing to do with each other.
+    if (place === "beside-tables" && !partitioned) return tables;
+    const likeness = place === "folder" || partitioned ? SHARE_MOST : SHARE_NEARLY_ALL;
+    const namedAfterFolder =
+      tables.length === 1 ? ownsFolder : series.size > 1 && cluster(files, likeness).length === 1;
+    return namedAfterFolder ? [{ folder, files, joined: [...series.keys()].filter(Boolean) }] : tables;
   });
 }
 
-/** Files by what their names say. In partition folders, a file's own name counts only where it differs from a neighbour's. */
-function familiesOf(folder: string, files: readonly CrawledFile[]): Map<string, CrawledFile[]> {
-  const byFolder = [...groupBy(files, ({ path }) => folderOf(path))].map(([own, members]) => ({
-    own,
-    above: segmentsBelow(folder, own).filter((name) => !isPartitionFolder(name)),
-    named: groupBy(members, ({ path }) => familyOf(path)),
+/** Files by the name of their series. In partition folders, file names count only if some folder has several series. */
+function seriesIn(folder: string, files: readonly CrawledFile[]): Map<string, CrawledFile[]> {
+  const byFolder = [...groupBy(files, ({ path }) => folderOf(path))].map(([prefix, members]) => ({
+    prefix,
+    words: segmentsBelow(folder, prefix).filter((name) => !isPartitionFolder(name)),
+    byName: groupBy(members, ({ path }) => seriesName(path)),
   }));
-  const namesCount = byFolder.some(({ own, named }) => own === folder || named.size > 1);
-  const series = byFolder.flatMap(({ above, named }) =>
-    [...named].map(([name, members]) => ({ family: plainName([...above, namesCount ? name : ""].join(" ")), members })),
+  const useFileNames = byFolder.some(({ prefix, byName }) => prefix === folder || byName.size > 1);
+  const parts = byFolder.flatMap(({ words, byName }) =>
+    [...byName].map(([name, members]) => ({
+      name: plainName([...words, useFileNames ? name : ""].join(" ")),
+      members,
+    })),
   );
-  const families = [...groupBy(series, ({ family }) => family)];
-  return new Map(families.map(([family, parts]) => [family, parts.flatMap(({ members }) => members)]));
+  const series = [...groupBy(parts, ({ name }) => name)];
+  return new Map(series.map(([name, same]) => [name, same.flatMap(({ members }) => members)]));
 }
 
-function labelOf(family: string, files: readonly CrawledFile[], split: boolean): string {
-  const [{ path }] = files as [CrawledFile];
-  const stem = plainName(baseName(path));
-  const single = files.length === 1 && stem.includes(family) && !/^part_\d/.test(stem);
-  return split || single ? stem : family;
+/** One series is several tables where its files have other columns. Each is then labelled after its first file. */
+function splitByColumns(members: readonly CrawledFile[], series: string, folder: string, place: Place): FileGroup[] {
+  // Nameless parts in a folder of their own, such as `part-00000.parquet`, are one writer's.
+  const groups = cluster(members, series === "" && place === "folder" ? SHARE_ANY : SHARE_HALF);
+  return groups.map((files) => {
+    const stem = plainName(baseName((files[0] as CrawledFile).path));
+    const isLoneFile = files.length === 1 && stem.includes(series) && !/^part_\d/.test(stem);
+    return { folder, files, label: groups.length > 1 || isLoneFile ? stem : series };
+  });
 }

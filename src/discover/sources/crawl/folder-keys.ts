@@ -1,4 +1,5 @@
 import type { Column, ColumnType } from "../../../model/columns.ts";
+import { foldName } from "../../../model/names.ts";
 import type { KeyValue } from "../../../model/snapshot.ts";
 import { timeOfParts } from "../../../projection/calendar.ts";
 import { DEFAULT_PARTITION, unescapePathName } from "../../../projection/hive-path.ts";
@@ -8,8 +9,7 @@ import { isId } from "./file-names.ts";
 
 /** One key's value in one folder's path. */
 type Level =
-  | { readonly kind: "named"; readonly name: string; readonly raw: string }
-  | { readonly kind: "plain"; readonly name: string; readonly raw: string }
+  | { readonly kind: "named" | "plain"; readonly name: string; readonly raw: string }
   | { readonly kind: "time"; readonly parts: readonly number[] };
 
 interface FolderKeys {
@@ -21,6 +21,7 @@ interface FolderKeys {
 }
 
 const DATE_FOLDER = /^((?:19[7-9]|20\d)\d)(?:-(\d\d)(?:-(\d\d)(?:[-T_ ](\d\d))?)?|(\d\d)(\d\d)(\d\d)?)?$/;
+const PARTS_TO_THE_MINUTE = 5;
 /** Keys that are numbers even when padded with zeros. */
 const TIME_PART = /(^|_)(year|month|day|hour|minute|week|quarter|yyyy|mm|dd|hh|y|m|d|h|yr|mo|hr)$/i;
 
@@ -35,7 +36,7 @@ export function segmentsBelow(folder: string, path: string): string[] {
 }
 
 /** The folder above a file's partition folders. */
-export function homeOf(path: string, root: string): string {
+export function folderAbovePartitions(path: string, root: string): string {
   const segments = segmentsBelow(root, path);
   const first = segments.findIndex(isPartitionFolder);
   return root + segments.slice(0, first < 0 ? undefined : first).reduce((above, name) => `${above}${name}/`, "");
@@ -54,9 +55,9 @@ function levelsOf(segments: readonly string[], withDates: boolean): Level[] {
     const finer = last?.kind === "time" && /^\d\d?$/.test(segment) ? [...last.parts, Number(segment)] : [];
     const parts = withDates && !levels.some(({ kind }) => kind === "time") ? dateParts(segment) : undefined;
     const name = unescapePathName(segment.slice(0, Math.max(equals, 0)));
-    const repeated = levels.some((level) => level.kind !== "time" && level.name.toLowerCase() === name.toLowerCase());
+    const repeated = levels.some((level) => level.kind !== "time" && foldName(level.name) === foldName(name));
     if (name && !repeated) levels.push({ kind: "named", name, raw: unescapePathName(segment.slice(equals + 1)) });
-    else if (finer.length <= 5 && timeOfParts(finer) !== undefined)
+    else if (finer.length <= PARTS_TO_THE_MINUTE && timeOfParts(finer) !== undefined)
       levels.splice(-1, 1, { kind: "time", parts: finer });
     else if (parts) levels.push({ kind: "time", parts });
     else {
@@ -85,21 +86,23 @@ export function folderKeys(folders: readonly (readonly string[])[], taken: reado
   const byName = new Map<string, { first: Level; levels: (Level | undefined)[] }>();
   for (const [index, levels] of parsed.entries()) {
     for (const level of levels) {
-      const id = level.kind === "time" ? "" : `${level.kind} ${level.name.toLowerCase()}`;
+      const id = level.kind === "time" ? "" : `${level.kind} ${foldName(level.name)}`;
       const key = byName.get(id) ?? { first: level, levels: parsed.map(() => undefined) };
       key.levels[index] = level;
       byName.set(id, key);
     }
   }
   const named = [...byName.values()].flatMap(({ first }) => (first.kind === "named" ? [first.name] : []));
-  const used = new Set([...taken, ...named].map((name) => name.toLowerCase()));
-  const free = (name: string): string => (used.has(name) ? free(`folder_${name}`) : name);
+  const used = new Set([...taken, ...named].map(foldName));
+  const unusedName = (name: string): string => (used.has(name) ? unusedName(`folder_${name}`) : name);
 
   const found = [...byName.values()].flatMap(({ first, levels }) => {
-    if (first.kind === "time") return [timeKey(levels, free)];
+    if (first.kind === "time") return [timeKey(levels, unusedName)];
     const raws = levels.map((level) => (level?.kind === "time" ? undefined : level?.raw));
     if (first.kind === "plain" && new Set(raws).size === 1) return [];
-    return [{ name: first.kind === "named" ? first.name : free(first.name), type: keyType(first.name, raws), raws }];
+    return [
+      { name: first.kind === "named" ? first.name : unusedName(first.name), type: keyType(first.name, raws), raws },
+    ];
   });
   const incomplete = folders.findIndex((_, index) => found.some(({ raws }) => raws[index] === undefined));
   return {
@@ -109,17 +112,13 @@ export function folderKeys(folders: readonly (readonly string[])[], taken: reado
   };
 }
 
-function timeKey(levels: readonly (Level | undefined)[], free: (name: string) => string) {
+function timeKey(levels: readonly (Level | undefined)[], unusedName: (name: string) => string) {
   const parts = levels.map((level) => (level?.kind === "time" ? level.parts : undefined));
   const finest = parts.reduce((most, some) => Math.max(most, some?.length ?? 0), 0);
-  const [name, kind, length] =
-    finest === 1
-      ? (["year", "int", 4] as const)
-      : finest <= 3
-        ? (["dt", "date", 10] as const)
-        : (["dt", "timestamp", 19] as const);
+  const kind = finest === 1 ? "int" : finest <= 3 ? "date" : "timestamp";
+  const { length } = { int: "yyyy", date: "yyyy-mm-dd", timestamp: "yyyy-mm-ddThh:mm:ss" }[kind];
   const raws = parts.map((some) => some && new Date(timeOfParts(some) as number).toISOString().slice(0, length));
-  return { name: free(name), type: { kind }, raws };
+  return { name: unusedName(kind === "int" ? "year" : "dt"), type: { kind } as ColumnType, raws };
 }
 
 function keyType(name: string, raws: readonly (string | undefined)[]): ColumnType {

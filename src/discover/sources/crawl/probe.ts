@@ -27,6 +27,7 @@ export type Probed<T> = T & { readonly content: Content };
 const MIB = 1024 * 1024;
 /** Up to this many text files get a large sample each; more than that get a small one. */
 const FEW_FILES = 200;
+const SMALL_SAMPLE_BYTES = 64 * 1024;
 /** DuckDB's own limit for one JSON record. */
 const MAX_SAMPLE_BYTES = 16 * MIB;
 
@@ -37,7 +38,7 @@ export function probeFiles<T extends ObjectVersion>(
   memo?: Memo,
 ): Promise<Probed<T>[]> {
   const texts = objects.filter(({ path }) => kindByName(path) !== "parquet").length;
-  const sampleBytes = texts <= FEW_FILES ? MIB : MIB / 16;
+  const sampleBytes = texts <= FEW_FILES ? MIB : SMALL_SAMPLE_BYTES;
   const distinct = new Map<string, Content>();
   const probeOne = async (object: T): Promise<Probed<T>> => {
     signal?.throwIfAborted();

@@ -4,22 +4,20 @@ import type { Content } from "./probe.ts";
 /** The column names of a file or a group of files, in lower case. */
 export type Shape = ReadonlySet<string>;
 
-/** Whether two shapes are one table's, given how many names they share. */
+/** Whether two shapes are one table's, given how many names they share and how many each has. */
 type Likeness = (shared: number, a: number, b: number) => boolean;
 
-/** For the nameless parts in a folder of their own. */
-export const ANY: Likeness = (shared) => shared > 0;
-/** For files that their names already tie together. */
-export const HALF: Likeness = (shared, a, b) => shared * 2 >= Math.min(a, b);
-/** For files in a folder of their own. */
-export const MOST: Likeness = (shared, a, b) => shared * 2 > Math.min(a, b);
-/** For files or folders that might as well be separate tables. */
-export const NEARLY_ALL: Likeness = (shared, a, b) => shared * 3 > (a + b - shared) * 2;
+// The less else there is to show that files belong together, the more columns they must share.
+export const SHARE_ANY: Likeness = (shared) => shared > 0;
+export const SHARE_HALF: Likeness = (shared, a, b) => shared * 2 >= Math.min(a, b);
+export const SHARE_MOST: Likeness = (shared, a, b) => shared * 2 > Math.min(a, b);
+/** More than two thirds of the names that either has. */
+export const SHARE_NEARLY_ALL: Likeness = (shared, a, b) => shared * 3 > (a + b - shared) * 2;
 
 const shapes = new WeakMap<Content, Shape>();
 
 /** Empty for a file that could not be read. */
-export function shapeOf(content: Content): Shape {
+function shapeOf(content: Content): Shape {
   const shape = shapes.get(content) ?? new Set(namesOf(content).map((name) => name.toLowerCase()));
   shapes.set(content, shape);
   return shape;
@@ -33,7 +31,7 @@ function namesOf(content: Content): string[] {
       return content.fields.map(([key]) => key);
     case "csv": {
       if (content.headed) return content.columns.map(({ name }) => name);
-      // With no names to compare, two such files are half alike, and wholly so when their numbers stand alike.
+      // Two made-up names: all files without a header share the first, and those with the same types the second too.
       const typed = content.columns.map(({ fits }) =>
         fits?.[0] ? SPELLINGS[fits[0]].type.replace("double", "bigint") : "",
       );

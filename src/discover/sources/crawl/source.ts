@@ -3,12 +3,11 @@ import { CatalogError, UnsupportedError, UsageError } from "../../../model/error
 import { groupBy } from "../../../model/group-by.ts";
 import { normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
-import type { Note } from "../../../model/snapshot.ts";
 import { compilePattern } from "../selection.ts";
 import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
 import { crawledTable } from "./crawled-table.ts";
-import { findTables, formatOfFile } from "./find-tables.ts";
-import { foldersAbove, type Managed, type Omission, type Survey, survey } from "./survey.ts";
+import { findTables, formatOf } from "./find-tables.ts";
+import { foldersAbove, type Inventory, type Managed, type Omission, takeInventory } from "./inventory.ts";
 import { databaseOf, nameTables } from "./table-names.ts";
 
 interface CrawlOptions {
@@ -40,7 +39,7 @@ export function crawlSource(locations: readonly string[], { includePath = [], me
   const places = [...new Set(locations.map(crawlLocation))];
   return async function* (selection, context) {
     for (const location of places) {
-      const found = await survey(location, selects, context, memo);
+      const found = await takeInventory(location, selects, context, memo);
       if (found.files.length + found.managed.size + found.leftOut.length === 0) {
         const message =
           patterns.length > 0
@@ -62,12 +61,12 @@ function crawlLocation(location: string): string {
   }
 }
 
-function* entriesOf(found: Survey, selection: Selection): Generator<SourceEntry> {
+function* entriesOf(found: Inventory, selection: Selection): Generator<SourceEntry> {
   const { root, managed, visible } = found;
   const database = databaseOf(root);
   const tables = nameTables(
     [
-      ...findTables(found).map((group) => ({ ...group, group, format: group.files.map(formatOfFile).find(Boolean) })),
+      ...findTables(found).map((group) => ({ ...group, group, format: group.files.map(formatOf).find(Boolean) })),
       ...[...managed].map(([folder, format]) => ({ folder, format, group: undefined })),
     ],
     root,
@@ -114,12 +113,12 @@ function managedTable(identity: { database: string; name: string }, location: st
   };
 }
 
-function omissionNotes(objects: Survey["leftOut"] = []): Note[] {
+function omissionNotes(objects: Inventory["leftOut"] = []) {
   return [...groupBy(objects, ({ why }) => why)].map(([why, same]) => {
     const paths = same.map(({ path }) => path).sort();
     const shown = paths.slice(0, 3).join(", ") + (paths.length > 3 ? ` and ${paths.length - 3} more` : "");
     return {
-      code: `${why}-files`,
+      code: `${why}-files` as const,
       count: paths.length,
       message: `Files that ${OMISSIONS[why]} are left out: ${shown}.`,
     };

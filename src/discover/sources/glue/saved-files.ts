@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { CatalogError, messageOf } from "../../../model/errors.ts";
+import { endOfJson } from "../../../model/json-text.ts";
 
 /** The file itself, or the `.json` files directly in a folder. */
 export function savedFiles(path: string): string[] {
@@ -18,7 +19,7 @@ export function savedDocuments(file: string): unknown[] {
   for (let first = opening.exec(text); first; first = opening.exec(text)) {
     const line = () => text.slice(0, first.index).split("\n").length;
     if (first[0] !== "{" && first[0] !== "[") throw invalidSave(file, `has text that is not JSON on line ${line()}`);
-    const end = endOfDocument(text, first.index);
+    const end = endOfJson(text, first.index);
     if (end === undefined) throw invalidSave(file, `ends inside the JSON that starts on line ${line()}`);
     try {
       documents.push(JSON.parse(text.slice(first.index, end)));
@@ -37,18 +38,6 @@ function readText(file: string): string {
   } catch (cause) {
     throw invalidSave(file, `cannot be read as UTF-8 text (${messageOf(cause)})`, cause);
   }
-}
-
-function endOfDocument(text: string, start: number): number | undefined {
-  let [depth, quoted] = [0, false];
-  for (let index = start; index < text.length; index++) {
-    const character = text[index];
-    if (character === '"') quoted = !quoted;
-    else if (quoted) index += character === "\\" ? 1 : 0;
-    else if (character === "{" || character === "[") depth++;
-    else if ((character === "}" || character === "]") && --depth === 0) return index + 1;
-  }
-  return undefined;
 }
 
 export function invalidSave(file: string, fault: string, cause?: unknown): CatalogError {

@@ -7,8 +7,8 @@ import type { StoredObject } from "../../../storage/store.ts";
 import { exclusionOf } from "../../listing/visibility.ts";
 import { TextFault } from "../../metadata/samples/head.ts";
 import type { DiscoveryContext } from "../source.ts";
-import { familyOf, isCompanion } from "./file-names.ts";
-import { homeOf } from "./folder-keys.ts";
+import { isCompanion, seriesName } from "./file-names.ts";
+import { folderAbovePartitions } from "./folder-keys.ts";
 import { type Probed, probeFiles } from "./probe.ts";
 
 export type CrawledFile = Probed<StoredObject>;
@@ -19,7 +19,7 @@ export type Managed = "delta" | "iceberg" | "hudi" | "spark-stream";
 export type Omission = "stray" | "archived" | "hidden";
 
 /** Everything under one location, sorted out. Folders are whole paths with a last slash. */
-export interface Survey {
+export interface Inventory {
   readonly root: string;
   /** Only some of what lies under `root` was asked for: one file, or what `--include-path` selects. */
   readonly partial: boolean;
@@ -49,12 +49,12 @@ export function foldersAbove(path: string, root: string): string[] {
 }
 
 /** Lists a location once, and looks into each selected file. */
-export async function survey(
+export async function takeInventory(
   location: string,
   selects: (relativePath: string) => boolean,
   context: DiscoveryContext,
   memo?: Memo,
-): Promise<Survey> {
+): Promise<Inventory> {
   const { root, objects } = await listLocation(location, context);
   const oneFile = root !== asFolder(location);
   const tables = managedFolders(objects, root);
@@ -80,7 +80,7 @@ export async function survey(
     else candidates.push(object);
   }
 
-  const files = failOddOnesOut(await probeFiles(candidates, context, memo), root);
+  const files = markDamaged(await probeFiles(candidates, context, memo), root);
   const isStray = ({ content }: CrawledFile) => content.kind === "unknown" || content.kind === "blank";
   for (const { path } of files.filter(isStray)) leftOut.push({ path, why: "stray" });
   const partial = oneFile || objects.some(({ path }) => !selects(path.slice(root.length)));
@@ -98,7 +98,7 @@ async function listLocation(location: string, context: DiscoveryContext) {
   throw new CatalogError("not-found", `There is nothing under ${root}; check the path and its letter case.`);
 }
 
-function managedFolders(objects: readonly StoredObject[], root: string): Survey["managed"] {
+function managedFolders(objects: readonly StoredObject[], root: string): Inventory["managed"] {
   const folders = new Map<string, Managed>();
   for (const { path } of objects) {
     const name = path.slice(root.length);
@@ -112,11 +112,9 @@ function managedFolders(objects: readonly StoredObject[], root: string): Survey[
 }
 
 /** A file that we do not understand, but that is named as data files are, is damaged data and no stray. */
-function failOddOnesOut(files: readonly CrawledFile[], root: string): CrawledFile[] {
-  const naming = (path: string) => {
-    const tableFolder = homeOf(path, root);
-    return `${tableFolder} ${familyOf(path)} ${/\.[a-z]+$/i.exec(path)?.[0]}`;
-  };
+function markDamaged(files: readonly CrawledFile[], root: string): CrawledFile[] {
+  const naming = (path: string) =>
+    [folderAbovePartitions(path, root), seriesName(path), /\.[a-z]+$/i.exec(path)].join();
   if (!files.some(({ content }) => content.kind === "unknown")) return [...files];
   const data = files.filter(({ content }) => ["parquet", "csv", "json"].includes(content.kind));
   const namings = new Set(data.map(({ path }) => naming(path)));
