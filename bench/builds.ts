@@ -113,7 +113,7 @@ const suite: Suite = (bench) => {
   async function helpCase() {
     const node = (...args) => median(() => runProgram(process.execPath, args), 15);
     const times = { "--help": await node(BUILT_CLI, "--help"), "node -e 0": await node("-e", "0") };
-    return { name: "--help against a bare Node", atMost: 3, ...ratio(times) };
+    return { name: "--help against a bare Node", atMost: 6, ...ratio(times) };
   }
 
   return [

@@ -1,7 +1,7 @@
 // Writes docs/commands.md from the commands' own help: `npm run docs`.
 import { writeFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
-import { commandHelp, overview } from "../src/commands/help.ts";
+import { parseCommandLine } from "../src/commands/command-line.ts";
 import { commands } from "../src/commands/index.ts";
 
 export const REFERENCE = new URL("../docs/commands.md", import.meta.url);
@@ -12,6 +12,7 @@ const INTRODUCTION = `<!-- Made from --help by \`npm run docs\`. Edit the comman
 
 Results go to stdout; progress and problems go to stderr. Options can also come from
 [a file or variables](configuration.md). Every on-or-off flag has a \`--no-\` form.
+For completion with the Tab key, run \`glue-duckdb completion >> ~/.bashrc\` (or \`~/.zshrc\`).
 
 | Exit code | Meaning                                            |
 | --------- | -------------------------------------------------- |
@@ -22,10 +23,15 @@ Results go to stdout; progress and problems go to stderr. Options can also come 
 | 130, 143  | Stopped by SIGINT or SIGTERM                       |
 `;
 
+function helpBlock(...words: string[]): string {
+  const line = parseCommandLine([...words, "--help"], commands);
+  if (line.kind !== "print") throw new Error(`${words.join(" ")} --help gave no help.`);
+  return `\`\`\`text\n${line.text}\`\`\`\n`;
+}
+
 export function commandReference(): string {
-  const block = (help: string) => `\`\`\`text\n${help}\`\`\`\n`;
-  const sections = commands.map((command) => `## ${command.name}\n\n${block(commandHelp(command))}`);
-  return [INTRODUCTION, block(overview(commands)), ...sections].join("\n");
+  const sections = commands.map(({ name }) => `## ${name}\n\n${helpBlock(name)}`);
+  return [INTRODUCTION, helpBlock(), ...sections].join("\n");
 }
 
 if (process.argv[1] === fileURLToPath(import.meta.url)) writeFileSync(REFERENCE, commandReference());

@@ -1,6 +1,8 @@
 import { UsageError } from "../model/errors.ts";
 import { buildFlags } from "./build-flags.ts";
 import { defineCommand } from "./command.ts";
+import { writeOut } from "./print.ts";
+import { runBuild } from "./run-build.ts";
 import { secretsFlag } from "./source-flags.ts";
 
 export const attachCommand = defineCommand({
@@ -21,11 +23,7 @@ export const attachCommand = defineCommand({
     if (json && out === undefined && !dryRun) {
       throw new UsageError("--json and the script would both go to stdout; add --out init.sql.");
     }
-    const [{ runBuild }, { buildCatalog, streamScript }, { writeOut }] = await Promise.all([
-      import("./run-build.ts"),
-      import("../build/build-catalog.ts"),
-      import("./print.ts"),
-    ]);
+    const { buildCatalog, streamScript } = await import("../build/build-catalog.ts");
     return runBuild(invocation, (options) =>
       out === undefined
         ? streamScript({ ...options, secrets }, writeOut)

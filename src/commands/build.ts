@@ -1,5 +1,6 @@
 import { buildFlags } from "./build-flags.ts";
 import { defineCommand } from "./command.ts";
+import { runBuild } from "./run-build.ts";
 
 export const buildCommand = defineCommand({
   name: "build",
@@ -25,10 +26,7 @@ export const buildCommand = defineCommand({
     ["glue-duckdb build --crawl s3://lake/exports/", "Tables that Glue does not know"],
   ],
   async run(invocation) {
-    const [{ runBuild }, { buildCatalog }] = await Promise.all([
-      import("./run-build.ts"),
-      import("../build/build-catalog.ts"),
-    ]);
+    const { buildCatalog } = await import("../build/build-catalog.ts");
     const { out, versioned } = invocation.flags;
     return runBuild(invocation, (options) => buildCatalog({ ...options, out, versioned }));
   },

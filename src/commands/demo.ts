@@ -1,4 +1,5 @@
 import { defineCommand } from "./command.ts";
+import { formatCount, formatTable, writeOut } from "./print.ts";
 
 export const demoCommand = defineCommand({
   name: "demo",
@@ -8,10 +9,7 @@ export const demoCommand = defineCommand({
   },
   examples: [["glue-duckdb demo", "Try it in ./glue-duckdb-demo"]],
   async run({ flags, signal }) {
-    const [{ runDemo }, { formatCount, formatTable, writeOut }] = await Promise.all([
-      import("../demo/demo.ts"),
-      import("./print.ts"),
-    ]);
+    const { runDemo } = await import("../demo/demo.ts");
     const { records, report, query, heading, rows, filesRead } = await runDemo(flags.folder, signal);
     const tables = report.tables.map((table) => [`${table.schema}.${table.view}`, formatCount(table.files)]);
     await writeOut([

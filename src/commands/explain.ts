@@ -1,4 +1,7 @@
 import { defineCommand } from "./command.ts";
+import { explanationText } from "./explanation.ts";
+import { writeJson, writeOut } from "./print.ts";
+import { withProgress } from "./progress.ts";
 import { discoverOptionsOf, emitFlags, sessionFlags } from "./source-flags.ts";
 
 export const explainCommand = defineCommand({
@@ -17,14 +20,8 @@ export const explainCommand = defineCommand({
     ['glue-duckdb explain web.accesslog --catalog catalog.duckdb --where "year = 2025"', "What a filter costs"],
   ],
   async run(invocation) {
-    const [{ builtTable, listedTable }, { explainTable }, { explanationText }, { withProgress }, print] =
-      await Promise.all([
-        import("../explain/find-table.ts"),
-        import("../explain/explain.ts"),
-        import("./explanation.ts"),
-        import("./progress.ts"),
-        import("./print.ts"),
-      ]);
+    const { builtTable, listedTable } = await import("../explain/find-table.ts");
+    const { explainTable } = await import("../explain/explain.ts");
     const { flags, argument } = invocation;
     const { table, options } = flags.catalog
       ? await builtTable(argument, flags.catalog)
@@ -35,7 +32,7 @@ export const explainCommand = defineCommand({
           options: flags,
         };
     const explanation = await explainTable(table, flags.where, options);
-    await (flags.json ? print.writeJson(explanation) : print.writeOut(explanationText(explanation)));
+    await (flags.json ? writeJson(explanation) : writeOut(explanationText(explanation)));
     return 0;
   },
 });

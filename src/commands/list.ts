@@ -1,5 +1,8 @@
 import { defineCommand } from "./command.ts";
+import { writeJson, writeOut } from "./print.ts";
+import { withProgress } from "./progress.ts";
 import { discoverOptionsOf, sourceFlags } from "./source-flags.ts";
+import { exitCodeOf, jsonOf, listText } from "./summary.ts";
 
 export const listCommand = defineCommand({
   name: "list",
@@ -10,17 +13,12 @@ export const listCommand = defineCommand({
     ["glue-duckdb list --json", "Everything, for a program"],
   ],
   async run(invocation) {
-    const [{ discoverAs }, { summarise }, { withProgress }, summary, print] = await Promise.all([
-      import("../discover/discover.ts"),
-      import("../model/table-summary.ts"),
-      import("./progress.ts"),
-      import("./summary.ts"),
-      import("./print.ts"),
-    ]);
+    const { discoverAs } = await import("../discover/discover.ts");
+    const { summarise } = await import("../model/table-summary.ts");
     const found = await withProgress((onProgress) =>
       discoverAs({ ...discoverOptionsOf(invocation), onProgress }, summarise),
     );
-    await (invocation.flags.json ? print.writeJson(summary.jsonOf(found)) : print.writeOut(summary.listText(found)));
-    return summary.exitCodeOf(found);
+    await (invocation.flags.json ? writeJson(jsonOf(found)) : writeOut(listText(found)));
+    return exitCodeOf(found);
   },
 });

@@ -1,38 +1,28 @@
 import { constants } from "node:os";
+import { loadConfiguration, resolveSettings } from "../config/settings.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import type { Command } from "./command.ts";
-import { commandHelp, overview } from "./help.ts";
+import { parseCommandLine } from "./command-line.ts";
+import { writeNote } from "./print.ts";
 
 /** How long a command has to tidy up after a signal. */
 const GRACE_MS = 5000;
 
-const asksForHelp = (word: string) => word === "--help" || word === "-h";
-
-async function commandNamed(name: string, commands: readonly Command[]): Promise<Command> {
-  const command = commands.find((candidate) => candidate.name === name);
-  if (command) return command;
-  const { suggestion } = await import("../config/nearest.ts");
-  const names = commands.map((known) => known.name);
-  if (!name.startsWith("-")) throw new UsageError(`unknown command "${name}"; ${suggestion(name, names)}`);
-  throw new UsageError(`a command comes before ${name}; ${suggestion(name, [...names, "--help", "--version"])}`);
-}
-
-async function run(command: Command, words: readonly string[], commands: readonly Command[], signal: AbortSignal) {
-  const [{ parseArguments }, { loadConfiguration, resolveSettings }] = await Promise.all([
-    import("./arguments.ts"),
-    import("../config/settings.ts"),
-  ]);
-  const { typed, argument } = parseArguments(command, words);
-  const environment = process.env;
-  const config = await loadConfiguration(
-    typed.find(({ key }) => key === "config")?.texts.at(-1),
-    environment,
-    commands,
-  );
-  const layers = { typed, environment, config, commands };
+async function run(args: readonly string[], commands: readonly Command[], signal: AbortSignal): Promise<number> {
+  const isEmpty = args.length === 0;
+  const line = parseCommandLine(isEmpty || args[0] === "help" ? [...args.slice(1), "--help"] : args, commands);
+  if (line.kind === "print") {
+    (isEmpty ? process.stderr : process.stdout).write(line.text);
+    return isEmpty ? 2 : 0;
+  }
+  const { command, typed, positionals } = line;
+  const configPath = typed.find(({ key }) => key === "config")?.texts.at(-1);
+  const config = await loadConfiguration(configPath, process.env, commands);
+  const layers = { typed, environment: process.env, config, commands };
   return command.run({
     flags: resolveSettings(command, layers).flags,
-    argument,
+    argument: positionals[0] ?? "",
+    positionals,
     config,
     signal,
     settingsOf: (other) =>
@@ -40,29 +30,8 @@ async function run(command: Command, words: readonly string[], commands: readonl
   });
 }
 
-async function dispatch(args: readonly string[], commands: readonly Command[], signal: AbortSignal): Promise<number> {
-  const [first, ...rest] = args;
-  const flags = args.slice(0, args.includes("--") ? args.indexOf("--") : undefined);
-  if (first === undefined) {
-    process.stderr.write(overview(commands));
-    return 2;
-  }
-  if (first === "help" || flags.some(asksForHelp)) {
-    const name = first === "help" || asksForHelp(first) ? rest[0] : first;
-    const isCommand = name !== undefined && !name.startsWith("-");
-    process.stdout.write(isCommand ? commandHelp(await commandNamed(name, commands)) : overview(commands));
-    return 0;
-  }
-  if (flags.includes("--version")) {
-    const { packageVersion } = await import("./version.ts");
-    process.stdout.write(`${packageVersion()}\n`);
-    return 0;
-  }
-  return run(await commandNamed(first, commands), rest, commands, signal);
-}
-
-async function report(error: unknown): Promise<number> {
-  const { writeNote } = await import("./print.ts");
+/** Prints an error, and gives its exit code. */
+function report(error: unknown): number {
   if (error instanceof CatalogError) {
     writeNote(`glue-duckdb: ${error.message.replace(/\s*\n\s*/g, " ")}`);
     return error instanceof UsageError ? 2 : 1;
@@ -94,6 +63,6 @@ export async function main(args: readonly string[], commands: readonly Command[]
   // Losing the log is no reason to lose the build.
   process.stderr.on("error", () => {});
 
-  const code = await dispatch(args, commands, controller.signal).catch((error) => stoppedWith ?? report(error));
+  const code = await run(args, commands, controller.signal).catch((error) => stoppedWith ?? report(error));
   process.exitCode = stoppedWith || code;
 }

@@ -20,8 +20,8 @@ export const queryCommand = defineCommand({
   examples: [
     [`glue-duckdb query "SELECT count(*) FROM glue.web.clicks WHERE day = '2026-03-14'"`, "List and read one day"],
     [
-      `glue-duckdb query --csv "FROM glue.web.clicks WHERE _partition_time >= now() - INTERVAL 7 DAY" > week.csv`,
-      "Save the last week",
+      `glue-duckdb query --csv "FROM glue.web.clicks WHERE _partition_time >= now() - INTERVAL 7 DAY"`,
+      "The last week, as CSV",
     ],
   ],
   run: async (invocation) => (await import("./run-query.ts")).printResult(invocation),

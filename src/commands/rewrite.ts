@@ -8,7 +8,7 @@ export const rewriteCommand = defineCommand({
   options: queryFlags,
   examples: [
     [
-      `glue-duckdb rewrite "SELECT count(*) FROM glue.web.clicks WHERE day = '2026-03-14'" | duckdb`,
+      `glue-duckdb rewrite "FROM glue.web.clicks WHERE day = '2026-03-14'" | duckdb`,
       "Run it with the S3 secrets that your DuckDB already has",
     ],
   ],

@@ -1,6 +1,7 @@
+import { setFlagsFromString } from "node:v8";
+import { runInNewContext } from "node:vm";
 import type { BuildOptions } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
-import { createAws } from "../storage/aws/clients.ts";
 import type { buildFlags } from "./build-flags.ts";
 import type { Invocation } from "./command.ts";
 import { writeJson, writeNote } from "./print.ts";
@@ -16,7 +17,8 @@ export async function runBuild(
   build: (options: Omit<BuildOptions, "out">) => Promise<BuildReport>,
 ): Promise<number> {
   const { flags } = invocation;
-  await wait(invocation);
+  await waitForGlue(invocation);
+  globalThis.gc ??= collectGarbage as NodeJS.GCFunction;
   const started = performance.now();
   const options = { ...flags, ...discoverOptionsOf(invocation) };
   const report = await withProgress((onProgress) => build({ ...options, onProgress }), flags.verbose);
@@ -25,9 +27,16 @@ export async function runBuild(
   return exitCodeOf(report);
 }
 
-async function wait({ flags, signal }: BuildInvocation): Promise<void> {
+/** A large build calls `gc()` to lower its peak memory. The library may not set its host's V8 flags. */
+function collectGarbage(): void {
+  setFlagsFromString("--expose-gc");
+  runInNewContext("gc()");
+}
+
+async function waitForGlue({ flags, signal }: BuildInvocation): Promise<void> {
   if (!flags.waitFor?.length) return;
   const { waitFor } = await import("../storage/aws/wait-for.ts");
+  const { createAws } = await import("../storage/aws/clients.ts");
   const aws = createAws(flags, signal);
   try {
     const onWaiting = (target: string) => writeNote(`Waiting for ${target} to end.`);

@@ -1,5 +1,6 @@
 import { catalogFlag, catalogPathOf } from "./catalog-flag.ts";
 import { defineCommand } from "./command.ts";
+import { writeNote, writeOut } from "./print.ts";
 
 export const secretsCommand = defineCommand({
   name: "secrets",
@@ -7,11 +8,8 @@ export const secretsCommand = defineCommand({
   options: catalogFlag,
   examples: [["glue-duckdb secrets --catalog catalog.duckdb | duckdb", "Run it once, as the user who will query"]],
   async run(invocation) {
-    const [{ withCatalogFile }, { s3Setup }, { writeNote, writeOut }] = await Promise.all([
-      import("../build/catalog-file.ts"),
-      import("../emit/catalog/s3-setup.ts"),
-      import("./print.ts"),
-    ]);
+    const { withCatalogFile } = await import("../build/catalog-file.ts");
+    const { s3Setup } = await import("../emit/catalog/s3-setup.ts");
     const statements = await withCatalogFile(catalogPathOf(invocation), ({ tables, options }) =>
       s3Setup(tables, { proxy: options.proxy, persistent: true }),
     );

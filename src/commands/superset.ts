@@ -3,6 +3,7 @@ import { isAbsolute, resolve } from "node:path";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { catalogFlag, catalogPathOf } from "./catalog-flag.ts";
 import { defineCommand } from "./command.ts";
+import { formatCount, writeNote } from "./print.ts";
 
 export const supersetCommand = defineCommand({
   name: "superset",
@@ -18,12 +19,9 @@ export const supersetCommand = defineCommand({
     ["glue-duckdb superset --server-path /data/catalog.duckdb", "For one in a container"],
   ],
   async run(invocation) {
-    const [{ withCatalogFile }, { datasetsOf }, { supersetBundle }, { formatCount, writeNote }] = await Promise.all([
-      import("../build/catalog-file.ts"),
-      import("../emit/superset/datasets.ts"),
-      import("../emit/superset/bundle.ts"),
-      import("./print.ts"),
-    ]);
+    const { withCatalogFile } = await import("../build/catalog-file.ts");
+    const { datasetsOf } = await import("../emit/superset/datasets.ts");
+    const { supersetBundle } = await import("../emit/superset/bundle.ts");
     const { out, databaseName, serverPath } = invocation.flags;
     const catalog = catalogPathOf(invocation);
     // Links are not followed, so that Superset opens each new version.

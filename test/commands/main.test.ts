@@ -4,8 +4,7 @@ import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { expect, test } from "vitest";
 import { commandReference, REFERENCE } from "../../scripts/command-reference.ts";
-import { parseArguments } from "../../src/commands/arguments.ts";
-import { commandHelp } from "../../src/commands/help.ts";
+import { parseCommandLine } from "../../src/commands/command-line.ts";
 import { commands } from "../../src/commands/index.ts";
 import { resolveSettings } from "../../src/config/settings.ts";
 import { CLI, runCli, spawnCli } from "../support/cli.ts";
@@ -22,7 +21,7 @@ test.concurrent.each([
   ["fail", 1, /^glue-duckdb: db\.\\u001b\[2Jt: denied\. Allow it\.\n$/],
   ["missing", 1, /^glue-duckdb: .*ENOENT.*no-such-file'\n$/],
   ["bug", 1, /^glue-duckdb: TypeError: oops\n {4}at /],
-  ["--nope", 2, /^glue-duckdb: unknown option --nope; see "glue-duckdb toy --help"\.\n$/],
+  ["--nope", 2, /^glue-duckdb: Unknown argument: nope; see "glue-duckdb toy --help"\.\n$/],
 ])("%s exits with %i", async (act, code, stderr) => {
   expect(await toy(act).finished).toMatchObject({ code, stdout: "", stderr: expect.stringMatching(stderr) });
 });
@@ -69,7 +68,7 @@ test("SIGINT ends a real build that waits on AWS, and leaves nothing behind", as
 });
 
 test("an unknown command suggests the nearest", async () => {
-  const stderr = 'glue-duckdb: unknown command "biuld"; did you mean "build"?\n';
+  const stderr = 'glue-duckdb: Unknown command: biuld; did you mean "build"?\n';
   expect(await runCli(["biuld"])).toMatchObject({ code: 2, stdout: "", stderr });
 });
 
@@ -84,11 +83,22 @@ test("--version is the package's", async () => {
 
 test("--help wins over other flags, and shows what is on by default as --no-x", async () => {
   const { code, stdout } = await runCli(["build", "--nonsense", "--help"]);
-  expect([code, stdout]).toEqual([0, commandHelp(commands[0])]);
-  expect(stdout).toMatch(/^ {2}--no-partition-time /m);
+  expect([code, stdout]).toEqual([0, parseCommandLine(["build", "--help"], commands).text]);
+  expect(stdout).toMatch(/^ +--no-partition-time /m);
 });
 
-test("--help loads no package", async () => {
+test("the shell can complete commands and flags", async () => {
+  const [script, names, flags] = await Promise.all([
+    runCli(["completion"]),
+    runCli(["--get-yargs-completions", "glue-duckdb", "bu"]),
+    runCli(["--get-yargs-completions", "glue-duckdb", "build", "--"]),
+  ]);
+  expect(script).toMatchObject({ code: 0, stdout: expect.stringContaining("glue-duckdb --get-yargs-completions") });
+  expect(names).toMatchObject({ code: 0, stdout: expect.stringMatching(/^build\b/m) });
+  expect(flags).toMatchObject({ code: 0, stdout: expect.stringMatching(/^--dry-run\b/m) });
+});
+
+test("--help loads no AWS SDK and no DuckDB", async () => {
   const options = { bundle: true, write: false, metafile: true, platform: "node", format: "esm", packages: "external" };
   const { metafile } = await build({ entryPoints: ["cli.ts"], ...options });
   const loaded = new Set(["cli.ts"]);
@@ -96,7 +106,8 @@ test("--help loads no package", async () => {
     for (const { path, kind } of metafile.inputs[file]?.imports ?? []) if (kind !== "dynamic-import") loaded.add(path);
   }
   expect(loaded).toContain("src/commands/build.ts");
-  expect([...loaded].filter((path) => !/^(cli\.ts|src\/|node:)/.test(path))).toEqual([]);
+  const packages = [...loaded].filter((path) => !/^(cli\.ts|src\/|node:)/.test(path));
+  expect(packages.sort()).toEqual(["fastest-levenshtein", "string-width", "yargs"]);
 });
 
 test("docs/commands.md is current; if not, `npm run docs`", () => {
@@ -109,7 +120,7 @@ test.each(commands)("$name has examples, and accepts them", async (command) => {
   for (const line of lines) {
     const call = line.slice(line.indexOf("glue-duckdb ")).replace(/ (>|\|) [^'"]*$/, "");
     const [, , ...words] = (await runProgram("sh", ["-c", `printf '%s\\n' ${call}`])).trimEnd().split("\n");
-    const { typed } = parseArguments(command, words);
+    const { typed } = parseCommandLine([command.name, ...words], commands);
     expect(() => resolveSettings(command, { typed, environment: {}, config: undefined, commands })).not.toThrow();
   }
 });

@@ -1,7 +1,7 @@
 import { homedir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, test } from "vitest";
-import { parseArguments } from "../../src/commands/arguments.ts";
+import { parseCommandLine } from "../../src/commands/command-line.ts";
 import { commands } from "../../src/commands/index.ts";
 import { loadConfiguration, resolveSettings } from "../../src/config/settings.ts";
 import { variableName } from "../../src/config/values.ts";
@@ -12,7 +12,7 @@ import { yamlFile, yamlIn } from "./files.ts";
 async function flagsOf(name, yaml, environment = {}, words = undefined) {
   const command = commands.find((candidate) => candidate.name === name);
   const config = await loadConfiguration(yamlFile(yaml), environment, commands);
-  const typed = words ? parseArguments(command, words).typed : [];
+  const typed = words ? parseCommandLine([name, ...words], commands).typed : [];
   return { folder: dirname(config.path), ...resolveSettings(command, { typed, environment, config, commands }).flags };
 }
 

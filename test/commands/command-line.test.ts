@@ -1,11 +1,13 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseArguments } from "../../src/commands/arguments.ts";
+import { parseCommandLine } from "../../src/commands/command-line.ts";
 import { resolveSettings } from "../../src/config/settings.ts";
 import { UsageError } from "../../src/model/errors.ts";
 
 const command = {
   name: "query",
+  describe: "Run",
+  examples: [],
   argument: { name: "sql" },
   options: {
     include: { type: "list" },
@@ -20,7 +22,8 @@ const command = {
 };
 
 function parse(...words) {
-  const { typed, argument } = parseArguments(command, words);
+  const { typed, positionals } = parseCommandLine(["query", ...words], [command]);
+  const [argument] = positionals;
   return { argument, ...resolveSettings(command, { typed, environment: {}, commands: [command] }).flags };
 }
 
@@ -38,6 +41,8 @@ test.each([
   [["--max-age", "1h30m", "--concurrency", "1_000", "q"], { maxAge: 5_400_000, concurrency: 1000 }],
   [["--max-age", "0", "q"], { maxAge: 0 }],
   [["-- a comment\nSELECT 1", "--json"], { argument: "-- a comment\nSELECT 1", json: true }],
+  [["--json", "--comment\nSELECT a = 1"], { argument: "--comment\nSELECT a = 1", json: true }],
+  [["--include", "-- a b", "q"], { argument: "q", include: ["-- a b"] }],
   [["--", "--json"], { argument: "--json", json: undefined }],
   [["--out", "-", "-"], { argument: "-", out: "-" }],
 ])("%j", (words, expected) => {
@@ -45,15 +50,18 @@ test.each([
 });
 
 test.each([
-  [["--inclde", "a", "q"], "unknown option --inclde; did you mean --include?"],
+  [["--inclde", "a", "q"], "Unknown argument: inclde; did you mean --include?"],
   [["--catalogId", "1", "q"], "did you mean --catalog-id?"],
-  [["--no-out", "q"], "unknown option --no-out"],
-  [["-x", "q"], "unknown option -x"],
-  [["q", "--include"], "--include needs a value"],
-  [["--out", "--json", "q"], "--out needs a value"],
+  [["--no-out", "q"], "--no-out: --out needs a value"],
+  [["-x", "q"], "Unknown argument: x"],
+  [["q", "--include"], "Not enough arguments following: include"],
+  [["--out", "--json", "q"], "Not enough arguments following: out; write --flag=VALUE"],
   [["--out", "", "q"], '--out: "" is not a path'],
   [["--json=yes", "q"], "--json takes no value"],
-  [["--no-json=true", "q"], "--no-json takes no value"],
+  [["--no-json=true", "q"], "Unknown argument: no-json"],
+  [["--no-cache=true", "q"], "--cache takes no value"],
+  [["--no-cahce", "q"], "did you mean --no-cache?"],
+  [["--jsno", "q"], "did you mean --json?"],
   [["--max-age", "60", "q"], '--max-age: "60" is not a duration'],
   [["--max-age", "1month", "q"], "is not a duration"],
   [["--concurrency", "0", "q"], "is not a whole number of 1 or more"],
@@ -66,6 +74,14 @@ test.each([
 ])("%j is refused", (words, message) => {
   expect(() => parse(...words)).toThrow(UsageError);
   expect(() => parse(...words)).toThrow(message);
+});
+
+test("a command may take several positionals", () => {
+  const positionalsOf = (count, ...words) =>
+    parseCommandLine(["query", ...words], [{ ...command, argument: { name: "db.table", count } }]).positionals;
+  expect(positionalsOf("one-or-more", "a.b", "--json", "1.10")).toEqual(["a.b", "1.10"]);
+  expect(() => positionalsOf("one-or-more")).toThrow("query needs its DB.TABLE");
+  expect(positionalsOf("any")).toEqual([]);
 });
 
 test("any value arrives as it was typed", () => {
