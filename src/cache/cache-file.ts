@@ -2,12 +2,19 @@ import { chmodSync, existsSync, mkdirSync, rmSync, statSync, writeFileSync } fro
 import { dirname } from "node:path";
 import type Sqlite from "better-sqlite3";
 import { CatalogError } from "../model/errors.ts";
-import type { CacheKey } from "./cache.ts";
 
 /** Raise it when the table or the shape of any value changes, and update docs/stored-formats.md. */
 const VERSION = 1;
 const KEEP_FOR = 30 * 24 * 3600 * 1000;
 const BUSY_TIMEOUT = 10_000;
+
+export interface CacheKey {
+  /** Whose view of the world this is: an AWS identity with its region and endpoints, or the local disk. */
+  readonly scope: string;
+  /** What it is about, such as one table. Entries are forgotten by subject. */
+  readonly subject: string;
+  readonly item: string;
+}
 
 export interface Row extends CacheKey {
   readonly json: string;
@@ -15,12 +22,7 @@ export interface Row extends CacheKey {
   readonly asOf: number;
 }
 
-export interface CacheFile {
-  read(key: CacheKey): Row | undefined;
-  write(rows: readonly Row[]): void;
-  remove(subject: string): void;
-  close(): void;
-}
+export type CacheFile = ReturnType<typeof entriesOf>;
 
 const SCHEMA = `
   CREATE TABLE IF NOT EXISTS entries (
@@ -51,7 +53,7 @@ export function openCacheFile(Database: typeof Sqlite, path: string, writable: b
   }
 }
 
-function entriesOf(db: Sqlite.Database): CacheFile {
+function entriesOf(db: Sqlite.Database) {
   const select = db.prepare<CacheKey, Row>(
     "SELECT *, as_of AS asOf FROM entries WHERE subject = @subject AND scope = @scope AND item = @item",
   );
@@ -63,9 +65,9 @@ function entriesOf(db: Sqlite.Database): CacheFile {
     for (const row of rows) insert.run(row);
   });
   return {
-    read: (key) => select.get(key),
-    write: (rows) => write.immediate(rows),
-    remove: (subject) => void remove.run(subject),
+    read: (key: CacheKey) => select.get(key),
+    write: write.immediate,
+    remove: (subject: string) => void remove.run(subject),
     close: () => void db.close(),
   };
 }

@@ -1,151 +1,84 @@
-import { createHash } from "node:crypto";
-import { join } from "node:path";
-import { messageOf } from "../model/errors.ts";
-import { type CacheFile, isDamage, openCacheFile, type Row, removeCacheFile } from "./cache-file.ts";
+import type { RegisteredPartition, TableDefinition } from "../model/definition.ts";
+import { isS3 } from "../model/location.ts";
+import type { Note, TableSnapshot } from "../model/snapshot.ts";
+import { type DiskStore, digestOf } from "./disk-store.ts";
+import { type Dated, isFresh } from "./freshness.ts";
 
-/** Text kept between runs under a key that changes when its subject does, such as a path and its ETag. */
+/** Every kind of entry that is kept for a table, and its value. These are stored: see docs/stored-formats.md. */
+interface Entries {
+  /** What Glue said of the table, without Glue's own record, whose parameters can hold a credential. */
+  readonly definition: { readonly definition: TableDefinition; readonly notes?: readonly Note[] };
+  /** Its variant is the table's definition. */
+  readonly partitions: readonly RegisteredPartition[];
+  /** Paths at which to cut the next listing into ranges. Every whole listing writes them, so they also date it. */
+  readonly cuts: readonly string[];
+  /** Its variant, if any, is the key values listed. `definition` is the source's: a Delta snapshot has its log's. */
+  readonly listing: { readonly definition: TableDefinition; readonly snapshot: TableSnapshot };
+}
+
+/** Text about single files, kept between runs. Use it through `memoised`. */
 export interface Memo {
   get(key: string): string | undefined;
   set(key: string, value: string): void;
 }
 
-export interface CacheKey {
-  /** Whose view of the world this is: an AWS identity with its region and endpoints, or the local disk. */
-  readonly scope: string;
-  /** What it is about, such as one table. Entries are forgotten by subject. */
-  readonly subject: string;
-  readonly item: string;
+/** What tells one run's view of the world from another's. Each is asked only when it is needed. */
+interface Viewpoint {
+  awsIdentity(): Promise<string>;
+  usesLiveGlue(): boolean;
+  glueOrigin(): unknown;
 }
 
-export interface Dated<T> {
-  readonly value: T;
-  /** When this was true, in epoch milliseconds. */
-  readonly asOf: number;
-}
+/** Stored keys are in Unicode lower case, so this cannot be `foldName`. */
+const subjectOf = (database: string, table: string) => JSON.stringify([database, table]).toLowerCase();
 
-/** A time in the future, left by a clock that has since been put back, is not recent. */
-export function isRecent(asOf: number, maxAge = 0): boolean {
-  const age = Date.now() - asOf;
-  return age >= 0 && age < maxAge;
-}
+export type TableCache = Awaited<ReturnType<CatalogCache["table"]>>;
 
-export interface CacheOptions {
-  /** False turns the cache off. `read-only` uses what is there and writes nothing. */
-  readonly cache?: boolean | "read-only";
-  /** Where the cache lives. The default is the user's cache folder. */
-  readonly cacheDir?: string;
-}
+export type CatalogCache = ReturnType<typeof catalogCache>;
 
-const FLUSH_DELAY = 1000;
-const FLUSH_CHARACTERS = 8_000_000;
+/** Decides under which key and scope everything on disk is kept. */
+export function catalogCache(store: DiskStore, viewpoint: Viewpoint) {
+  // Local work needs no AWS identity, so none is looked for.
+  const scopeOf = async (remote: boolean) => (remote && store.enabled ? viewpoint.awsIdentity() : "local");
 
-export const digestOf = (json: string) => createHash("sha256").update(json).digest("base64");
-const idOf = ({ scope, subject, item }: CacheKey) => JSON.stringify([scope, subject, item]);
-
-/** JSON values in SQLite. It only saves time, so no fault of its own fails a run: it warns and turns itself off. */
-export class Cache {
-  #file: CacheFile | undefined;
-  #reopen: (() => CacheFile | undefined) | undefined;
-  readonly #warn: (message: string) => void;
-  readonly #pending = new Map<string, Row>();
-  #pendingCharacters = 0;
-  #timer: NodeJS.Timeout | undefined;
-  #path = "";
-  #writable = false;
-
-  private constructor(warn: (message: string) => void) {
-    this.#warn = warn;
-  }
-
-  static async open(options: CacheOptions, warn: (message: string) => void): Promise<Cache> {
-    const cache = new Cache(warn);
-    if (options.cache === false) return cache;
-    const { default: Database } = await import("better-sqlite3");
-    const folder = options.cacheDir ?? (await import("env-paths")).default("glue-duckdb", { suffix: "" }).cache;
-    cache.#path = join(folder, "cache.sqlite");
-    cache.#writable = options.cache !== "read-only";
-    const open = () => openCacheFile(Database, cache.#path, cache.#writable);
-    cache.#reopen = open;
-    try {
-      cache.#file = open();
-    } catch (error) {
-      cache.#recover(error);
-    }
-    return cache;
-  }
-
-  get<T>(key: CacheKey): Dated<T> | undefined {
-    const row = this.#pending.get(idOf(key)) ?? this.#use((file) => file.read(key));
-    // SQLite does not notice a changed byte inside a value, and here that would be a wrong path.
-    if (!row || row.digest !== digestOf(row.json)) return undefined;
-    return { value: JSON.parse(row.json) as T, asOf: row.asOf };
-  }
-
-  /** Writes are gathered, so that thousands of small tables cost one transaction. */
-  set(key: CacheKey, value: unknown, asOf: number): void {
-    if (!this.#writable) return;
-    this.#use(() => {
-      const json = JSON.stringify(value);
-      this.#pending.set(idOf(key), { ...key, json, digest: digestOf(json), asOf });
-      this.#pendingCharacters += json.length;
-      this.#timer ??= setTimeout(() => this.#flush(), FLUSH_DELAY).unref();
+  /** One table's entries. A `variant` is any JSON value that tells entries of one kind apart. */
+  async function table(of: Pick<TableDefinition, "source" | "database" | "name" | "location">) {
+    const fromGlue = of.source === "glue";
+    const scope = await scopeOf((fromGlue && viewpoint.usesLiveGlue()) || isS3(of.location));
+    const origin = JSON.stringify([of.source, fromGlue && viewpoint.glueOrigin()]);
+    const keyOf = (kind: keyof Entries, variant: unknown) => ({
+      scope,
+      subject: subjectOf(of.database, of.name),
+      item: variant ? `${origin} ${kind} ${digestOf(JSON.stringify(variant))}` : `${origin} ${kind}`,
     });
-    if (this.#pendingCharacters > FLUSH_CHARACTERS) this.#flush();
+    const get = <K extends keyof Entries>(kind: K, variant?: unknown) => store.get<Entries[K]>(keyOf(kind, variant));
+    const set = <K extends keyof Entries>(kind: K, { value, asOf }: Dated<Entries[K]>, variant?: unknown) =>
+      store.set(keyOf(kind, variant), value, asOf);
+
+    /** Reuses a fresh entry, or fetches. With a `maxAge` of 0 it fetches and keeps; with none it keeps nothing. */
+    async function getOrFetch<K extends keyof Entries>(
+      kind: K,
+      { maxAge, variant }: { maxAge?: number; variant?: unknown },
+      fetch: () => Promise<Entries[K]>,
+    ): Promise<Dated<Entries[K]>> {
+      const kept = maxAge ? get(kind, variant) : undefined;
+      if (kept && isFresh(kept.asOf, maxAge)) return kept;
+      const fetched = { asOf: Date.now(), value: await fetch() };
+      if (maxAge !== undefined) set(kind, fetched, variant);
+      return fetched;
+    }
+    return { get, set, getOrFetch };
   }
 
-  /** Forgets one subject in every scope. */
-  forget(subject: string): void {
-    this.#flush();
-    if (this.#writable) this.#use((file) => file.remove(subject));
-  }
-
-  memo(scope: string): Memo {
+  /** The memo for what is read at the locations named anywhere in this JSON value. */
+  async function memo(locations: unknown): Promise<Memo> {
+    const scope = await scopeOf(/"s3[an]?:\/\//i.test(JSON.stringify(locations)));
     return {
-      get: (item) => this.get<string>({ scope, subject: "memo", item })?.value,
-      set: (item, value) => this.set({ scope, subject: "memo", item }, value, Date.now()),
+      get: (item) => store.get<string>({ scope, subject: "memo", item })?.value,
+      set: (item, value) => store.set({ scope, subject: "memo", item }, value, Date.now()),
     };
   }
 
-  close(): void {
-    this.#flush();
-    this.#use((file) => file.close());
-    this.#file = undefined;
-  }
-
-  #flush(): void {
-    clearTimeout(this.#timer);
-    this.#timer = undefined;
-    const rows = [...this.#pending.values()];
-    this.#pending.clear();
-    this.#pendingCharacters = 0;
-    if (rows.length > 0) this.#use((file) => file.write(rows));
-  }
-
-  #use<T>(action: (file: CacheFile) => T): T | undefined {
-    try {
-      return this.#file && action(this.#file);
-    } catch (error) {
-      this.#recover(error);
-      return undefined;
-    }
-  }
-
-  /** A damaged file is replaced, once in a run. */
-  #recover(error: unknown): void {
-    const reopen = this.#reopen;
-    this.#reopen = undefined;
-    this.#file?.close();
-    this.#file = undefined;
-    if (!reopen || !this.#writable || !isDamage(error)) {
-      this.#warn(`Carrying on without the cache ${this.#path}: ${messageOf(error)}`);
-      return;
-    }
-    try {
-      removeCacheFile(this.#path);
-      this.#file = reopen();
-      this.#warn(`The cache ${this.#path} was damaged, and has been started afresh.`);
-    } catch (again) {
-      this.#recover(again);
-    }
-  }
+  const forget = (database: string, name: string) => store.forget(subjectOf(database, name));
+  return { table, memo, forget, close: () => store.close() };
 }

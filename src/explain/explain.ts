@@ -39,7 +39,7 @@ export async function explainTable(
   const summary = summarise(table);
   const { kind: _, ...formatOptions } = definition.format;
   const describe = ({ name, type }: Column) => `${name} ${describeType(type)}`;
-  const samples = new Set([partitions[0], partitions[partitions.length >> 1], partitions.at(-1)]);
+  const samples = new Set([partitions[0], partitions[Math.floor(partitions.length / 2)], partitions.at(-1)]);
   return {
     summary,
     formatOptions,

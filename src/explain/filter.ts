@@ -17,13 +17,14 @@ export interface FilterCost {
   readonly viewPrunes: boolean;
 }
 
+/** About how many of the dropped partitions are probed; each costs a temporary file. */
 const MOST_TRIED = 300;
 
 export async function costOfFilter(table: TableSnapshot, where: string, options: EmitOptions): Promise<FilterCost> {
   const kept = await selectPartitions(table, where, options);
   const keptValues = new Set(kept.map(({ values }) => JSON.stringify(values)));
   const dropped = table.partitions.filter(({ values }) => !keptValues.has(JSON.stringify(values)));
-  // Spread over the table, with the neighbours of what is kept, which a filter that half prunes would still read.
+  // Probe evenly, and also next to the first kept partition: a view that prunes by only some keys reads those.
   const near = table.partitions.indexOf(kept[0] as Partition);
   const step = Math.ceil(dropped.length / MOST_TRIED);
   const tried = dropped.filter((_, index) => index % step === 0 || Math.abs(index - near) < 3);

@@ -3,6 +3,7 @@ import { suggestion } from "../config/nearest.ts";
 import { openSession, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
+import { foldName } from "../model/names.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
 
 /** Lists the table now, from its source. */
@@ -25,7 +26,7 @@ export async function listedTable(
 /** Reads the table from a built catalog, by its name there or at its source. */
 export function builtTable(qualified: string, path: string): Promise<{ table: CatalogTable; options: EmitOptions }> {
   return withCatalogFile(path, async ({ tables, problems, options, read }) => {
-    const isNamed = (...parts: (string | undefined)[]) => parts.join(".").toLowerCase() === qualified.toLowerCase();
+    const isNamed = (...parts: (string | undefined)[]) => foldName(parts.join(".")) === foldName(qualified);
     const stored =
       tables.find(({ schema, view }) => isNamed(schema, view)) ??
       tables.find(({ definition }) => isNamed(definition.database, definition.name));
@@ -37,11 +38,8 @@ export function builtTable(qualified: string, path: string): Promise<{ table: Ca
       return { table: problem && table.stale ? { ...table, notes: [problem, ...table.notes] } : table, options };
     }
     if (problem) throw new CatalogError(problem.code, `${qualified} was not built: ${problem.message}`);
-    const hint = suggestion(
-      qualified,
-      tables.map(({ schema, view }) => `${schema}.${view}`),
-      "_catalog.tables lists them",
-    );
+    const names = tables.map(({ schema, view }) => `${schema}.${view}`);
+    const hint = suggestion(qualified, names, "_catalog.tables lists them");
     throw new CatalogError("not-found", `${path} has no table ${qualified}; ${hint}`);
   });
 }

@@ -10,25 +10,25 @@ export interface Timeline {
 const MOST_PERIODS = 24;
 const HOUR = 3_600_000;
 
-const fixed = (step: number, letters: number) => ({
+const fixedScale = (step: number, labelLength: number) => ({
   indexOf: (time: number) => Math.floor(time / step),
-  startOf: (index: number) => new Date(index * step).toISOString().slice(0, letters).replace("T", " "),
+  startOf: (index: number) => new Date(index * step).toISOString().slice(0, labelLength).replace("T", " "),
 });
 
-const months = (step: number, letters: number) => ({
+const monthScale = (step: number, labelLength: number) => ({
   indexOf(time: number) {
     const date = new Date(time);
     return Math.floor(((date.getUTCFullYear() - 1970) * 12 + date.getUTCMonth()) / step);
   },
-  startOf: (index: number) => new Date(Date.UTC(1970, index * step)).toISOString().slice(0, letters),
+  startOf: (index: number) => new Date(Date.UTC(1970, index * step)).toISOString().slice(0, labelLength),
 });
 
 /** From the finest to the coarsest. */
 const SCALES = [
-  ...[1, 6].map((hours) => fixed(hours * HOUR, 16)),
-  ...[1, 7].map((days) => fixed(days * 24 * HOUR, 10)),
-  ...[1, 3].map((step) => months(step, 7)),
-  ...[1, 10, 100].map((years) => months(years * 12, 4)),
+  ...[1, 6].map((hours) => fixedScale(hours * HOUR, 16)),
+  ...[1, 7].map((days) => fixedScale(days * 24 * HOUR, 10)),
+  ...[1, 3].map((step) => monthScale(step, 7)),
+  ...[1, 10, 100].map((years) => monthScale(years * 12, 4)),
 ];
 
 /** Files over time, in the finest periods that fit a screen. */
@@ -43,7 +43,7 @@ export function timelineOf(partitions: readonly Partition[]): Timeline {
   const first = times.reduce((a, b) => Math.min(a, b));
   const last = times.reduce((a, b) => Math.max(a, b));
   const { indexOf, startOf } =
-    SCALES.find((scale) => scale.indexOf(last) - scale.indexOf(first) < MOST_PERIODS) ?? months(12_000, 4);
+    SCALES.find((scale) => scale.indexOf(last) - scale.indexOf(first) < MOST_PERIODS) ?? monthScale(12_000, 4);
   const offset = indexOf(first);
   const counts = new Array<number>(indexOf(last) - offset + 1).fill(0);
   for (const time of times) (counts[indexOf(time) - offset] as number)++;

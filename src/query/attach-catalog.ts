@@ -44,7 +44,7 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
   };
   await setUpS3(connection, snapshot, options, run);
 
-  const comeBack = await wayBack(connection);
+  const restoreSearchPath = await searchPathStatement(connection);
   await run(sql`ATTACH IF NOT EXISTS ':memory:' AS ${name(database)}`);
   await run(sql`BEGIN`);
   try {
@@ -57,13 +57,13 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
     await connection.run("ROLLBACK").catch(() => {});
     throw error;
   } finally {
-    await connection.run(comeBack);
+    await connection.run(restoreSearchPath);
   }
   return snapshot;
 }
 
-/** Restores the caller's search path, whose bare schemas belong to the database that is current when it is set. */
-async function wayBack(connection: Connection): Promise<Sql> {
+/** The SQL that restores today's search path. USE comes first, as a bare schema means one of the current database. */
+async function searchPathStatement(connection: Connection): Promise<Sql> {
   const result = await connection.runAndReadAll("SELECT current_database(), current_setting('search_path')");
   const [database = "", path] = result.getRows()[0] as string[];
   return path ? sql`USE ${name(database)}; SET search_path = ${text(path)}` : sql`RESET search_path`;

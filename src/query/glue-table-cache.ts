@@ -1,13 +1,12 @@
-import type { CacheOptions } from "../cache/cache.ts";
+import type { CacheOptions } from "../cache/disk-store.ts";
 import type { SessionOptions } from "../discover/session.ts";
 import { checkProxy } from "../emit/proxy-url.ts";
 import { UsageError } from "../model/errors.ts";
-import { nameKey } from "../model/names.ts";
 import { scriptOf } from "./rewrite.ts";
 import { openRewriter, type Rewriter } from "./rewriter.ts";
 import { type CachedTableMetadata, tableMetadata } from "./table-metadata.ts";
 import { viewStatements } from "./table-views.ts";
-import type { Lifetimes } from "./tables.ts";
+import type { Lifetimes, Tables } from "./tables.ts";
 
 const HOUR = 3_600_000;
 
@@ -44,7 +43,7 @@ interface Opened {
 export class GlueTableCache {
   #config: CacheConfig;
   readonly #lifetimes: Lifetimes;
-  readonly #views = new Map<string, Set<string>>();
+  readonly #viewOwners = new Map<string, Set<string>>();
   #opened: Opened | undefined;
 
   constructor(config: CacheConfig = {}) {
@@ -70,7 +69,7 @@ export class GlueTableCache {
     const { proxyAddress, partitionTime } = this.#config;
     return this.#use(async (rewriter) => {
       const tables = await rewriter.tablesNamed(query);
-      const statements = viewStatements(tables, this.#views, { proxy: proxyAddress || undefined, partitionTime });
+      const statements = viewStatements(tables, this.#viewOwners, { proxy: proxyAddress || undefined, partitionTime });
       return statements.map((statement) => `${statement};`);
     });
   }
@@ -92,26 +91,26 @@ export class GlueTableCache {
 
   /** Forgets one table's definition and listings. */
   invalidateTable(database: string, table: string): void {
-    this.#forget(nameKey(database, table));
+    this.#withOpenTables((tables) => tables.forget(database, table));
   }
 
   /** Forgets every table. */
   clearCache(): void {
-    this.#forget();
+    this.#withOpenTables((tables) => tables.clear());
   }
 
   /** Later calls use these credentials, and nothing that was fetched with the earlier ones. */
   setCredentials(credentials: CacheConfig["credentials"]): void {
     this.#config = { ...this.#config, credentials };
-    void this.#release(false);
+    void this.#release({ abort: false });
   }
 
   /** Ends the requests under way, and frees the clients and the engine. A later call opens them again. */
   close(): Promise<void> {
-    return this.#release(true);
+    return this.#release({ abort: true });
   }
 
-  async #release(abort: boolean): Promise<void> {
+  async #release({ abort }: { abort: boolean }): Promise<void> {
     const opened = this.#opened;
     this.#opened = undefined;
     const rewriter = await opened?.rewriter.catch(() => {});
@@ -121,11 +120,8 @@ export class GlueTableCache {
   }
 
   /** It waits on the same promise as every call does, so it takes effect before any later one. */
-  #forget(key?: string): void {
-    this.#opened?.rewriter.then(
-      ({ tables }) => tables.forget(key),
-      () => {},
-    );
+  #withOpenTables(change: (tables: Tables) => void): void {
+    this.#opened?.rewriter.then(({ tables }) => change(tables)).catch(() => {});
   }
 
   async #use<T>(work: (rewriter: Rewriter) => Promise<T>): Promise<T> {

@@ -31,7 +31,7 @@ export async function rewrite(source: string, pruner: Pruner): Promise<Rewritten
   const filters = references.map(({ filter }) => filter).filter((filter) => filter.sql());
   const zones = filters.some((filter) => filter.zoned) ? pruner.selector.zones : undefined;
   return {
-    sql: verbatim(await applyEdits(pruner.ask, query, [...ends, ...edits])),
+    sql: verbatim(await applyEdits(pruner.runSql, query, [...ends, ...edits])),
     statements: query.sites.filter((site) => !site.parent).length,
     check: filters.length > 0 ? sessionCheck(zones) : undefined,
     reads: references,

@@ -35,29 +35,29 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
   }
 
   /** Loading DuckDB blocks this thread, so the first query's request to Glue goes out before it. */
-  async function lookAhead(source: string): Promise<Map<string, Promise<Metadata>>> {
-    const asked = new Map<string, Promise<Metadata>>();
+  async function prefetchFirstTable(source: string): Promise<Map<string, Promise<Metadata>>> {
+    const prefetched = new Map<string, Promise<Metadata>>();
     const guess = !opening && firstGlueTable(source);
-    if (!guess) return asked;
+    if (!guess) return prefetched;
     await new Promise((proceed: (_?: unknown) => void) => {
       const metadata = tables.metadata(...guess, proceed);
-      asked.set(nameKey(...guess), metadata);
+      prefetched.set(nameKey(...guess), metadata);
       metadata.then(proceed, proceed);
     });
-    return asked;
+    return prefetched;
   }
 
   return {
     session,
     tables,
     async rewrite(source) {
-      const asked = await lookAhead(source);
+      const prefetched = await prefetchFirstTable(source);
       const open = async (database: string, table: string) =>
-        tables.open(await (asked.get(nameKey(database, table)) ?? tables.metadata(database, table)));
+        tables.open(await (prefetched.get(nameKey(database, table)) ?? tables.metadata(database, table)));
       return rewrite(source, { ...(await evaluator()), options, open });
     },
     async tablesNamed(source) {
-      const references = findReferences(await parseQuery((await evaluator()).ask, source));
+      const references = findReferences(await parseQuery((await evaluator()).runSql, source));
       return [...new Set(await Promise.all(references.map(({ database, table }) => tables.whole(database, table))))];
     },
     async close() {

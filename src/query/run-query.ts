@@ -2,7 +2,6 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { openEngine } from "../duckdb/engine.ts";
 import { type Sql, sql, text } from "../duckdb/sql.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
-import { nameKey } from "../model/names.ts";
 import type { Read } from "./prune/prune.ts";
 import { tablesRead } from "./rewrite.ts";
 import type { Rewriter, RewriterOptions } from "./rewriter.ts";
@@ -24,7 +23,7 @@ const NAMING_ADVICE = "Name a table as glue.database.table, and filter it with W
 
 /** Rewrites and runs a query. If a listed file has gone, it lists again and tries once more. */
 export async function* runQuery(source: string, rewriter: Rewriter, options: QueryOptions): AsyncGenerator<string> {
-  for (const retry of [false, true]) {
+  for (const isRetry of [false, true]) {
     const { sql: query, statements, reads } = await rewriter.rewrite(source);
     if (statements > 1)
       throw new UsageError("`query` runs one statement; give it one, or run the script from `rewrite`.");
@@ -42,13 +41,10 @@ export async function* runQuery(source: string, rewriter: Rewriter, options: Que
       return;
     } catch (error) {
       if (!(error instanceof CatalogError && error.code === "file-gone")) throw error;
-      for (const { database, table } of reads.map((read) => read.reference)) {
-        rewriter.tables.forget(nameKey(database, table));
-        rewriter.session.forget(database, table);
-      }
+      for (const { reference } of reads) rewriter.tables.forget(reference.database, reference.table);
       if (printed)
         throw new CatalogError(error.code, `The output is incomplete; run the query again. ${error.message}`);
-      if (retry) throw error;
+      if (isRetry) throw error;
       options.onRetry();
     }
   }

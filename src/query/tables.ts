@@ -1,5 +1,6 @@
-import { type Dated, digestOf } from "../cache/cache.ts";
-import { Recent } from "../cache/recent.ts";
+import { digestOf } from "../cache/disk-store.ts";
+import type { Dated } from "../cache/freshness.ts";
+import { TtlCache } from "../cache/ttl-cache.ts";
 import { sortPartitions } from "../discover/listing/partition-order.ts";
 import type { FoundTable, Session } from "../discover/session.ts";
 import { bucketsOf } from "../emit/catalog/s3-setup.ts";
@@ -7,8 +8,8 @@ import type { RegisteredPartition, TableDefinition } from "../model/definition.t
 import { isS3 } from "../model/location.ts";
 import { nameKey } from "../model/names.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
-import { type Box, holds } from "./prune/boxes.ts";
 import type { KeyFilter } from "./prune/key-filter.ts";
+import { type KeySelection, selects } from "./prune/key-selections.ts";
 import type { Selector } from "./prune/selector.ts";
 import { type Narrow, wantedOfProjected, wantedOfRegistered } from "./prune/wanted-partitions.ts";
 
@@ -41,30 +42,22 @@ export interface Metadata {
 export class Tables {
   readonly #session: Session;
   readonly #lifetimes: Lifetimes;
-  readonly #metadata: Recent<Metadata>;
-  readonly #listings: Recent<TableSnapshot>;
+  readonly #metadata: TtlCache<Metadata>;
+  readonly #listings: TtlCache<TableSnapshot>;
 
   constructor(session: Session, lifetimes: Lifetimes) {
     this.#session = session;
     this.#lifetimes = lifetimes;
-    this.#metadata = new Recent(lifetimes.maxEntries, lifetimes.metadata);
-    this.#listings = new Recent(lifetimes.maxEntries, lifetimes.listing);
+    this.#metadata = new TtlCache(lifetimes.maxEntries, lifetimes.metadata);
+    this.#listings = new TtlCache(lifetimes.maxEntries, lifetimes.listing);
   }
 
-  async metadata(database: string, name: string, onWaiting?: () => void): Promise<Metadata> {
+  metadata(database: string, name: string, onWaiting?: () => void): Promise<Metadata> {
     const key = nameKey(database, name);
-    const fetch = async () => {
-      const { value: table, asOf } = await this.#session.lookup(database, name, {
-        maxAge: this.#lifetimes.metadata,
-        onWaiting,
-      });
-      // A crawl finds a table's files along with its definition.
-      const maxAge = table.listed ? this.#lifetimes.listing : undefined;
-      // A listing must not outlive the registered partitions that it was made from.
-      const version = digestOf(JSON.stringify([table.definition, table.registered && asOf]));
-      return { value: this.#describe(table, asOf, key + version), asOf, maxAge };
-    };
-    return (await this.#metadata.get(key, fetch)).value;
+    const { metadata: maxAge, listing } = this.#lifetimes;
+    const fetch = async () => this.#describe(key, await this.#session.lookup(database, name, { maxAge, onWaiting }));
+    // A crawl finds a table's files along with its definition, which therefore expires as a listing does.
+    return this.#metadata.get(key, fetch, ({ table, asOf }) => ({ asOf, maxAge: table.listed ? listing : maxAge }));
   }
 
   async whole(database: string, name: string): Promise<TableSnapshot> {
@@ -80,55 +73,56 @@ export class Tables {
     }
     return {
       definition,
-      list: async (filter, selector) => {
-        const whole = this.#listings.peek(metadata.key);
-        return whole ? (await whole).value : this.#list(metadata, await metadata.wanted(filter, selector));
-      },
+      list: async (filter, selector) =>
+        this.#listings.peek(metadata.key) ?? this.#list(metadata, await metadata.wanted(filter, selector)),
     };
   }
 
-  /** One table by its `nameKey`, or every table. */
-  forget(key = ""): void {
-    this.#metadata.forget(key);
-    this.#listings.forget(key);
+  /** Forgets one table, in memory and on disk. */
+  forget(database: string, name: string): void {
+    this.clear(nameKey(database, name));
+    this.#session.forget(database, name);
   }
 
-  async #list(metadata: Metadata, boxes?: readonly Box[]): Promise<TableSnapshot> {
+  /** Empties the memory, or the part of it whose keys start with `prefix`. */
+  clear(prefix = ""): void {
+    this.#metadata.forget(prefix);
+    this.#listings.forget(prefix);
+  }
+
+  #list(metadata: Metadata, selections?: readonly KeySelection[]): Promise<TableSnapshot> {
     const { table, key } = metadata;
-    const fetch = async () => {
-      const [asOf, maxAge] = [Date.now(), this.#lifetimes.listing];
-      const value = await (boxes ? this.#listBoxes(metadata, boxes) : this.#session.list(table, { maxAge }));
-      return { value, asOf };
-    };
-    return (await this.#listings.get(boxes ? key + digestOf(JSON.stringify(boxes)) : key, fetch)).value;
+    if (!selections)
+      return this.#listings.get(key, () => this.#session.list(table, { maxAge: this.#lifetimes.listing }));
+    return this.#listings.get(key + digestOf(JSON.stringify(selections)), () => this.#listParts(metadata, selections));
   }
 
-  async #listBoxes({ table, partitions }: Metadata, boxes: readonly Box[]): Promise<TableSnapshot> {
+  async #listParts({ table, partitions }: Metadata, selections: readonly KeySelection[]): Promise<TableSnapshot> {
     const options = { maxAge: this.#lifetimes.listing, partitions: table.registered && partitions };
-    const listBox = async (only: Box): Promise<TableSnapshot> => {
+    const listPart = async (only: KeySelection): Promise<TableSnapshot> => {
       const listing = await this.#session.list(table, { ...options, only });
       // The session may answer with the whole table.
-      const inBox = holds(only);
-      return { ...listing, partitions: listing.partitions.filter(({ values }) => inBox(values)) };
+      const isSelected = selects(only);
+      return { ...listing, partitions: listing.partitions.filter(({ values }) => isSelected(values)) };
     };
-    const listings = await Promise.all(boxes.map(listBox));
+    const listings = await Promise.all(selections.map(listPart));
     const oldest = listings.reduce((older, listing) => (listing.listedAt < older.listedAt ? listing : older));
     const found = listings.flatMap((listing) => listing.partitions);
     const notes = listings.flatMap((listing) => listing.notes);
     return { ...oldest, partitions: sortPartitions(found, table.definition.keys), buckets: bucketsOf(listings), notes };
   }
 
-  #describe(table: FoundTable, asOf: number, key: string): Metadata {
+  #describe(tableKey: string, { value: table, asOf }: Dated<FoundTable>): Metadata {
     const { definition } = table;
     const { maxEntries, metadata: maxAge, listing } = this.#lifetimes;
-    const once = new Recent<readonly RegisteredPartition[]>(1, Number.POSITIVE_INFINITY);
+    const keptPartitions = new TtlCache<Dated<readonly RegisteredPartition[]>>(1, Number.POSITIVE_INFINITY);
     const registered = async () => {
       // S3's client loads while Glue answers. The listing reports any fault in it.
       if (isS3(definition.location)) this.#session.aws.s3().catch(() => {});
       return (await table.registered?.()) ?? [];
     };
-    const fetchPartitions = () => this.#session.registered({ ...table, registered }, { maxAge });
-    const partitions = () => once.get("", fetchPartitions);
+    const partitions = () =>
+      keptPartitions.get("", () => this.#session.registered({ ...table, registered }, { maxAge }));
 
     let ofRegistered: Narrow | undefined;
     const narrow: Narrow = async (filter, selector) => {
@@ -138,12 +132,13 @@ export class Tables {
       return ofRegistered(filter, selector);
     };
     // A projection that ends at NOW grows, so what a filter wants of it ages as a listing does.
-    const narrowed = new Recent<Box[] | undefined>(maxEntries, listing);
+    const narrowed = new TtlCache<KeySelection[] | undefined>(maxEntries, listing);
     const wanted: Narrow = async (filter, selector) => {
       const query = filter.sql();
-      const fetch = async () => ({ asOf: Date.now(), value: await narrow(filter, selector) });
-      return query && (await narrowed.get(query, fetch)).value;
+      return query && narrowed.get(query, () => narrow(filter, selector));
     };
+    // A listing must not outlive the definition, or the registered partitions, that it was made from.
+    const key = tableKey + digestOf(JSON.stringify([definition, table.registered && asOf]));
     return { table, asOf, key, partitions, wanted };
   }
 }

@@ -1,17 +1,12 @@
-import { type Dated, digestOf, isRecent } from "../../cache/cache.ts";
-import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
+import type { TableCache } from "../../cache/cache.ts";
+import { type Dated, isFresh } from "../../cache/freshness.ts";
+import type { RegisteredPartition } from "../../model/definition.ts";
 import { isS3 } from "../../model/location.ts";
 import { sameDefinition } from "../../model/same-definition.ts";
 import type { KeyValue, TableSnapshot } from "../../model/snapshot.ts";
 import { cutPoints } from "../../storage/scan/cut-points.ts";
 import type { DiscoveryContext, SourceTable } from "../sources/source.ts";
 import { listTable } from "./list-table.ts";
-
-/** One table's part of the cache. */
-export interface ListingShelf {
-  get<T>(item: string): Dated<T> | undefined;
-  set(item: string, value: unknown, asOf: number): void;
-}
 
 export interface CachedListOptions {
   /** Reuse a listing made within this many milliseconds. With 0, list afresh and keep the listing for later. */
@@ -26,47 +21,31 @@ export interface CachedListOptions {
   readonly partitions?: () => Promise<Dated<readonly RegisteredPartition[]>>;
 }
 
-interface KeptListing {
-  /** As the source gave it. A Delta table's snapshot has the one from its log. */
-  readonly definition: TableDefinition;
-  readonly snapshot: TableSnapshot;
-}
-
-const CUTS = "cuts";
-const WHOLE = "listing";
-
-function itemOf(only: CachedListOptions["only"]): string {
-  return only ? `${WHOLE} ${digestOf(JSON.stringify(only))}` : WHOLE;
-}
-
-function keptListing(table: SourceTable, shelf: ListingShelf, item: string): TableSnapshot | undefined {
-  const kept = shelf.get<KeptListing>(item)?.value;
+/** The cached listing of these key values, or of the whole table, unless the table's definition has changed since. */
+function keptListing(table: SourceTable, cache: TableCache, only?: CachedListOptions["only"]) {
+  const kept = cache.get("listing", only)?.value;
   return kept && sameDefinition(kept.definition, table.definition) ? kept.snapshot : undefined;
 }
 
-/** A listing that is young enough and the latest that this identity made. */
-async function recentListing(
-  table: SourceTable,
-  shelf: ListingShelf,
-  { maxAge, refreshSince, only, previous }: CachedListOptions,
-): Promise<TableSnapshot | undefined> {
+/** A fresh listing from the cache or the existing output, unless this identity has listed the whole table since. */
+async function freshListing(table: SourceTable, cache: TableCache, options: CachedListOptions) {
+  const { maxAge, refreshSince, only, previous } = options;
   if (!maxAge || table.listed) return undefined;
-  // Every whole listing leaves its cuts. Their time shows whether the output's version is that very listing.
-  const latest = shelf.get(CUTS)?.asOf;
-  const usable = (snapshot: TableSnapshot | undefined): snapshot is TableSnapshot =>
-    snapshot !== undefined &&
-    isRecent(snapshot.listedAt, maxAge) &&
-    snapshot.listedAt >= (latest ?? 0) &&
-    (refreshSince !== undefined || !snapshot.notes.some((note) => note.code === "kept-partitions"));
-  // A usable listing of a part is the newer of the two.
-  for (const item of new Set([itemOf(only), WHOLE])) {
-    const kept = keptListing(table, shelf, item);
-    if (usable(kept)) return kept;
+  const lastWholeListing = cache.get("cuts")?.asOf;
+  const usable = ({ listedAt, notes }: TableSnapshot) =>
+    isFresh(listedAt, maxAge) &&
+    listedAt >= (lastWholeListing ?? 0) &&
+    (refreshSince !== undefined || !notes.some((note) => note.code === "kept-partitions"));
+  // A usable listing of a part is newer than that of the whole, so it comes first.
+  for (const part of only ? [only, undefined] : [undefined]) {
+    const kept = keptListing(table, cache, part);
+    if (kept && usable(kept)) return kept;
   }
-  const built = latest !== undefined && isRecent(latest, maxAge) ? await previous?.() : undefined;
-  return usable(built) && built.listedAt === latest && sameDefinition(built.definition, table.definition)
-    ? built
-    : undefined;
+  if (lastWholeListing === undefined || !isFresh(lastWholeListing, maxAge)) return undefined;
+  // The output may have been built by another identity. Its time shows whether it holds our own last listing.
+  const built = await previous?.();
+  if (built?.listedAt !== lastWholeListing) return undefined;
+  return usable(built) && sameDefinition(built.definition, table.definition) ? built : undefined;
 }
 
 /** Lists a table, or reuses as much of an earlier listing as the options allow. */
@@ -74,11 +53,11 @@ export async function listCached(
   table: SourceTable,
   context: DiscoveryContext,
   options: CachedListOptions,
-  shelf: ListingShelf,
+  cache: TableCache,
 ): Promise<TableSnapshot> {
   const { maxAge, refreshSince, only, previous, partitions } = options;
-  const recent = await recentListing(table, shelf, options);
-  if (recent) return recent;
+  const fresh = await freshListing(table, cache, options);
+  if (fresh) return fresh;
 
   let listedAt = context.now;
   const registered =
@@ -90,29 +69,24 @@ export async function listCached(
     });
   const listed = await listTable(registered ? { ...table, registered } : table, context, {
     only,
-    cuts: shelf.get<string[]>(CUTS)?.value,
-    refresh: await refreshOf(table, context, options, shelf),
+    cuts: cache.get("cuts")?.value,
+    refresh: await refreshOf(table, context, options, cache),
   });
   const snapshot = { ...listed, listedAt };
 
-  // Saved records may put a local table's partitions in S3, and a local table's shelf is not tied to an account.
-  const mixed = !isS3(table.definition.location) && snapshot.buckets.length > 0;
-  if (table.listed || mixed) return snapshot;
-  if (!only) shelf.set(CUTS, cutPoints(snapshot), listedAt);
+  // Saved records may put a local table's partitions in S3, and a local table's entries are not tied to an account.
+  const localTableInS3 = !isS3(table.definition.location) && snapshot.buckets.length > 0;
+  if (table.listed || localTableInS3) return snapshot;
+  if (!only) cache.set("cuts", { value: cutPoints(snapshot), asOf: listedAt });
   if (maxAge !== undefined || (refreshSince !== undefined && !previous)) {
-    shelf.set(itemOf(only), { definition: table.definition, snapshot } satisfies KeptListing, listedAt);
+    cache.set("listing", { value: { definition: table.definition, snapshot }, asOf: listedAt }, only);
   }
   return snapshot;
 }
 
-async function refreshOf(
-  table: SourceTable,
-  context: DiscoveryContext,
-  options: CachedListOptions,
-  shelf: ListingShelf,
-) {
+async function refreshOf(table: SourceTable, context: DiscoveryContext, options: CachedListOptions, cache: TableCache) {
   if (options.refreshSince === undefined || table.listed || table.definition.keys.length === 0) return undefined;
-  const previous = (await options.previous?.()) ?? keptListing(table, shelf, WHOLE);
+  const previous = (await options.previous?.()) ?? keptListing(table, cache);
   if (!previous) return undefined;
   const path = previous.partitions[0]?.prefix;
   const endpoint = path ? (await context.store.bucketOf(path))?.endpoint : undefined;

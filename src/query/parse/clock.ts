@@ -1,8 +1,8 @@
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { foldName } from "../../model/names.ts";
 import { type Edit, replaceName } from "./edits.ts";
 import { isGlueTable } from "./references.ts";
 import type { Node, Query } from "./syntax.ts";
-import { fold } from "./tokens.ts";
 
 /** What reads the clock, and the type that it gives. */
 const CALLS = new Map([
@@ -25,31 +25,32 @@ const WORDS = new Map([
  */
 export function pinClock(query: Query, now: number, columns: readonly string[]): Edit[] {
   const instant = sql`CAST(${text(new Date(now).toISOString())} AS TIMESTAMPTZ)`;
-  const as = (type: Sql) => (type === "TIMESTAMPTZ" ? instant : sql`CAST(${instant} AS ${type})`);
-  const mayBeColumn = columnNames(query, columns);
+  const instantAs = (type: Sql) => (type === "TIMESTAMPTZ" ? instant : sql`CAST(${instant} AS ${type})`);
+  const mayBeColumn = possibleColumns(query, columns);
   return query.sites.flatMap((site) => {
     const { function_name: called = "", column_names: parts = [], schema } = site.node;
-    const callType = CALLS.get(fold(called));
+    const callType = CALLS.get(foldName(called));
     if (callType) {
       const first = query.tokenOf(site.node);
       const bare = !schema && first !== undefined && query.tokens[first + 2]?.text === ")";
-      return bare ? [replaceName(query, site, [called], as(callType), 2)] : [];
+      return bare ? [replaceName(query, site, [called], instantAs(callType), 2)] : [];
     }
-    const wordType = parts.length === 1 && WORDS.get(fold(parts[0]));
-    return wordType && !mayBeColumn(fold(parts[0])) ? [replaceName(query, site, parts, as(wordType))] : [];
+    const word = foldName(parts[0] ?? "");
+    const wordType = parts.length === 1 && WORDS.get(word);
+    return wordType && !mayBeColumn(word) ? [replaceName(query, site, parts, instantAs(wordType))] : [];
   });
 }
 
 /** A column called `current_date` wins over the clock, and any table that is not Glue's may have one. */
-function columnNames(query: Query, columns: readonly string[]): (word: string) => boolean {
+function possibleColumns(query: Query, columns: readonly string[]): (word: string) => boolean {
   const nodes = query.sites.map((site) => site.node);
-  const ctes = new Set(nodes.flatMap((node) => node.cte_map?.map.map((cte) => fold(cte.key)) ?? []));
-  const unknown = (node: Node) =>
+  const ctes = new Set(nodes.flatMap((node) => node.cte_map?.map.map((cte) => foldName(cte.key)) ?? []));
+  const isOpaque = (node: Node) =>
     node.type === "BASE_TABLE"
-      ? !isGlueTable(node) && (!!node.schema_name || !ctes.has(fold(node.table_name)))
+      ? !isGlueTable(node) && (!!node.schema_name || !ctes.has(foldName(node.table_name ?? "")))
       : node.type === "TABLE_FUNCTION" && !/^(range|generate_series|unnest)$/i.test(node.function?.function_name ?? "");
-  const aliases = nodes.flatMap((node) => [node.alias, ...(node.column_name_alias ?? node.aliases ?? [])]);
-  const names = new Set([...columns, ...aliases].map(fold));
-  const open = nodes.some(unknown);
-  return (word) => open || names.has(word);
+  const aliases = nodes.flatMap((node) => [node.alias ?? "", ...(node.column_name_alias ?? node.aliases ?? [])]);
+  const names = new Set([...columns, ...aliases].map(foldName));
+  const hasUnknownColumns = nodes.some(isOpaque);
+  return (word) => hasUnknownColumns || names.has(word);
 }

@@ -1,10 +1,11 @@
 import { name, sql, verbatim } from "../../duckdb/sql.ts";
+import { foldName, nameKey } from "../../model/names.ts";
 import { type Edit, replaceName } from "./edits.ts";
 import { isGlueTable, relationName, relationsOf } from "./references.ts";
 import { ancestry, invalidQuery, type Node, nodesIn, type Query, type Site } from "./syntax.ts";
-import { fold, nameIn } from "./tokens.ts";
+import { nameIn } from "./tokens.ts";
 
-/** Respells what works on a table's name but not on the subquery that will stand in for it. */
+/** A subquery will replace each Glue table. This first rewrites the syntax that works only on a real table name. */
 export function plainNames(query: Query): Edit[] {
   return [...explicitFrom(query), ...shortQualifiers(query)];
 }
@@ -14,7 +15,7 @@ function explicitFrom({ tokens }: Query): Edit[] {
   return tokens.flatMap(({ text, start, end }, at) => {
     if (!/^(table|describe|desc|show|summarize)$/i.test(text)) return [];
     if (nameIn(tokens[at + 1]) !== "glue" || tokens[at + 2]?.text !== "." || tokens[at + 4]?.text !== ".") return [];
-    return [{ start, end, text: fold(text) === "table" ? sql`FROM` : sql`${verbatim(text)} FROM` }];
+    return [{ start, end, text: foldName(text) === "table" ? sql`FROM` : sql`${verbatim(text)} FROM` }];
   });
 }
 
@@ -38,8 +39,8 @@ function shortQualifiers(query: Query): Edit[] {
   const edits = columns.map(({ site, qualifier, table }) => replaceName(query, site, qualifier, aliasOf(table)));
   for (const [table, select] of renamed) {
     const { schema_name: database = "", table_name: own = "" } = table;
-    const qualifies = ({ column_names: parts = [], relation_name }: Node) =>
-      fold(parts.length > 1 ? parts[0] : relation_name) === fold(own);
+    const qualifies = ({ column_names: parts = [], relation_name = "" }: Node) =>
+      foldName(parts.length > 1 ? (parts[0] ?? "") : relation_name) === foldName(own);
     const qualified = new Set(columns.map((column) => column.site.node));
     if (nodesIn(select).some((node) => qualifies(node) && !qualified.has(node))) {
       throw invalidQuery(`"${own}" names both glue.${database}.${own} and another table; give each an alias`);
@@ -69,7 +70,7 @@ function qualifiedColumn(site: Site): Qualified | undefined {
       return { site, select, clashes, ...match };
     }
     // An ambiguous name is left for DuckDB to refuse, and `alias.struct.field` is none of ours.
-    if (match || relations.some((relation) => relationName(relation) === fold(parts[0]))) return undefined;
+    if (match || relations.some((relation) => relationName(relation) === foldName(parts[0] ?? ""))) return undefined;
   }
   return undefined;
 }
@@ -77,10 +78,9 @@ function qualifiedColumn(site: Site): Qualified | undefined {
 /** How many leading parts of a column reference name this table. */
 function qualifierLength(table: Node, parts: readonly string[]): number | undefined {
   if (!isGlueTable(table) || table.alias) return undefined;
-  const { schema_name: database, table_name: own } = table;
-  return [
-    ["glue", database, own],
-    ["glue", own],
-    [database, own],
-  ].find((way) => way.length < parts.length && way.every((part, at) => fold(part) === fold(parts[at])))?.length;
+  const { schema_name: database = "", table_name: own = "" } = table;
+  const qualifies = (...prefix: string[]) =>
+    prefix.length < parts.length && nameKey(...prefix) === nameKey(...parts.slice(0, prefix.length));
+  if (qualifies("glue", database, own)) return 3;
+  return qualifies("glue", own) || qualifies(database, own) ? 2 : undefined;
 }

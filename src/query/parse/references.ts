@@ -1,5 +1,5 @@
+import { foldName } from "../../model/names.ts";
 import { invalidQuery, type Node, type Query, type Site } from "./syntax.ts";
-import { fold } from "./tokens.ts";
 
 /** A WHERE or ON clause that rows of a table must meet to have any part in the result. */
 export interface Condition {
@@ -43,7 +43,7 @@ const JOINS: Readonly<Record<string, JoinRule>> = {
 };
 
 export function isGlueTable(node: Node): boolean {
-  return node.type === "BASE_TABLE" && fold(node.catalog_name) === "glue";
+  return node.type === "BASE_TABLE" && foldName(node.catalog_name ?? "") === "glue";
 }
 
 /** The tables, subqueries and functions that a FROM clause joins. */
@@ -53,7 +53,7 @@ export function relationsOf(from: Node | null | undefined): Node[] {
 }
 
 export function relationName(relation: Node): string {
-  return fold(relation.alias || relation.table_name);
+  return foldName(relation.alias || relation.table_name || "");
 }
 
 export function findReferences(query: Query): Reference[] {
@@ -89,7 +89,7 @@ function conditionsAbove(site: Site, nullable = false, merged = (_column: string
   const own = filters ? [{ expression: above.condition, nullable, merged }] : [];
   if (rule.hidden === side) return own;
   const joinedOn = (column: string) =>
-    above.ref_type === "NATURAL" || !!above.using_columns?.map(fold).includes(column);
+    above.ref_type === "NATURAL" || !!above.using_columns?.map(foldName).includes(column);
   const mergedAbove = rule.primary === side ? merged : (column: string) => merged(column) || joinedOn(column);
   return [...own, ...conditionsAbove(parent, nullable || rule.padded.includes(side), mergedAbove)];
 }

@@ -1,5 +1,5 @@
+import { foldName } from "../../model/names.ts";
 import { castType, type Node, nodesIn, type Query } from "./syntax.ts";
-import { fold } from "./tokens.ts";
 
 const CLASSES = new Set(
   "BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT OPERATOR TYPE".split(" "),
@@ -32,7 +32,7 @@ export function isStable(query: Query, expression: Node): boolean {
     if (makesText(node) && nodesIn(node).some((inner) => /^date_?trunc$/i.test(inner.function_name ?? "")))
       return false;
     if (node.class !== "FUNCTION") return CLASSES.has(node.class);
-    const called = fold(node.function_name);
+    const called = foldName(node.function_name ?? "");
     // The operator `~` matches the whole text before 2.0, and any part of it since.
     const tilde = called.startsWith("regexp_") && /^[!~]/.test(query.tokens[query.tokenOf(node) ?? -1]?.text ?? "~");
     return FUNCTIONS.has(called) && !tilde && (!node.schema || node.schema === "main");
@@ -40,7 +40,6 @@ export function isStable(query: Query, expression: Node): boolean {
 }
 
 function makesText(node: Node): boolean {
-  if (node.class !== "CAST")
-    return ["||", "concat", "concat_ws", "format", "printf"].includes(fold(node.function_name));
-  return !/^(date|timestamp)/.test(castType(node));
+  if (node.class === "CAST") return !/^(date|timestamp)/.test(castType(node));
+  return ["||", "concat", "concat_ws", "format", "printf"].includes(foldName(node.function_name ?? ""));
 }

@@ -1,7 +1,8 @@
 import { type Sql, verbatim } from "../../duckdb/sql.ts";
 import { CatalogError } from "../../model/errors.ts";
-import type { Ask } from "./ask.ts";
-import { fold, type Token, tokenize } from "./tokens.ts";
+import { foldName } from "../../model/names.ts";
+import type { RunSql } from "./run-sql.ts";
+import { type Token, tokenize } from "./tokens.ts";
 
 /** A number that JavaScript would round or respell, kept as DuckDB wrote it. */
 interface ExactNumber {
@@ -76,9 +77,9 @@ interface Serialized {
   readonly error_message?: string;
 }
 
-export async function parseQuery(ask: Ask, source: string): Promise<Query> {
+export async function parseQuery(runSql: RunSql, source: string): Promise<Query> {
   if (source.includes("\0")) throw invalidQuery("it holds a NUL character; remove it");
-  const [row] = await ask("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", source);
+  const [row] = await runSql("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", source);
   const { statements, error_type, error_message } = readTree(String(row?.[0]));
   if (error_type === "not implemented") {
     throw new CatalogError(
@@ -124,7 +125,7 @@ export function ancestry(site: Site): Site[] {
 
 /** The folded name of the type that a cast gives; empty for any other node. */
 export function castType({ type_expr, cast_type }: Node): string {
-  return fold(type_expr?.type_name ?? cast_type?.type_info?.name ?? cast_type?.id);
+  return foldName(type_expr?.type_name ?? cast_type?.type_info?.name ?? cast_type?.id ?? "");
 }
 
 /** The value of a string or whole-number literal. */
@@ -143,13 +144,13 @@ interface Printed {
 }
 
 /** DuckDB's text for each expression, which is also the name that it gives the expression's column. */
-export async function printExpressions(ask: Ask, nodes: readonly Node[]): Promise<Printed[]> {
+export async function printExpressions(runSql: RunSql, nodes: readonly Node[]): Promise<Printed[]> {
   if (nodes.length === 0) return [];
   const select = { type: "SELECT_NODE", from_table: { type: "EMPTY" }, aggregate_handling: "STANDARD_HANDLING" };
   const trees = nodes.map((node) =>
     writeTree({ statements: [{ node: { ...select, cte_map: { map: [] }, select_list: [node] } }] }),
   );
-  const rows = await ask(
+  const rows = await runSql(
     `SELECT json_deserialize_sql(tree::JSON) AS printed, json_serialize_sql(printed)::VARCHAR
      FROM unnest(from_json($1::VARCHAR, '["VARCHAR"]')) trees(tree)`,
     JSON.stringify(trees),

@@ -59,13 +59,8 @@ function commentEnd(source: string, start: number): number {
   return source.length;
 }
 
-/** A name as DuckDB compares it, quoted or not. */
-export function fold(identifier: string | undefined): string {
-  return foldName(identifier ?? "");
-}
-
 /** The folded name that a token spells. */
 export function nameIn(token: Token | undefined): string {
-  const text = token?.text;
-  return fold(text?.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text);
+  const text = token?.text ?? "";
+  return foldName(text.startsWith('"') ? text.slice(1, -1).replaceAll('""', '"') : text);
 }

@@ -4,10 +4,10 @@ import type { EmitOptions } from "../../emit/options.ts";
 import { viewColumns } from "../../emit/views/view-columns.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import type { TableDefinition } from "../../model/definition.ts";
-import type { Ask } from "../parse/ask.ts";
+import { foldName } from "../../model/names.ts";
 import type { Condition, Reference } from "../parse/references.ts";
+import type { RunSql } from "../parse/run-sql.ts";
 import { printExpressions, type Query } from "../parse/syntax.ts";
-import { fold } from "../parse/tokens.ts";
 import { type Edge, type Logic, literalsIn, logicOf, slotName, type Test, testsIn } from "./key-logic.ts";
 
 export interface Evaluation {
@@ -22,7 +22,7 @@ export interface Evaluation {
 /** What a partition must meet to matter to one reference. Whatever cannot be told from its keys counts as met. */
 export interface KeyFilter {
   readonly types: readonly ColumnType[];
-  /** Every slot that it reads. */
+  /** Every slot that it reads. A slot is a key's position; the one after the last key is the partition time. */
   readonly slots: ReadonlySet<number>;
   /** Whether its value can depend on the time zone. */
   readonly zoned: boolean;
@@ -35,7 +35,7 @@ export interface KeyFilter {
 }
 
 export async function keyFilter(
-  ask: Ask,
+  runSql: RunSql,
   query: Query,
   reference: Reference,
   definition: TableDefinition,
@@ -49,7 +49,7 @@ export async function keyFilter(
   });
   const root: Logic = { kind: "and", parts };
   const nulls = types.map((type, slot) => sql`CAST(NULL AS ${typeSql(type)}) AS ${name(slotName(slot))}`);
-  const bound = await bindTests(ask, testsIn(root), sql`(SELECT ${join(nulls)})`);
+  const bound = await bindTests(runSql, testsIn(root), sql`(SELECT ${join(nulls)})`);
   return {
     types,
     slots: new Set([...bound.keys()].flatMap((test) => test.slots)),
@@ -76,25 +76,25 @@ function slotFinder(reference: Reference, definition: TableDefinition, options: 
   const data = definition.columns.filter((column) => !column.hidden);
   const aliases = reference.site.node.column_name_alias ?? [];
   // Only a listing tells whether the table has a partition time; where it has none, that slot is never known.
-  const names = viewColumns({ definition, timed: true }, options).map((column, at) => fold(aliases[at] ?? column.name));
+  const names = viewColumns({ definition, timed: true }, options).map((column, at) =>
+    foldName(aliases[at] ?? column.name),
+  );
   return (parts: readonly string[]): number | undefined => {
-    const column = fold(parts.at(-1));
+    const [column = "", qualifier] = parts.map(foldName).reverse();
     const ours =
-      parts.length === 1 ? !condition.merged(column) : parts.length === 2 && fold(parts[0]) === reference.qualifier;
+      parts.length === 1 ? !condition.merged(column) : parts.length === 2 && qualifier === reference.qualifier;
     const at = names.indexOf(column);
     return ours && at >= data.length && at === names.lastIndexOf(column) ? at - data.length : undefined;
   };
 }
 
 /** The text of each test that DuckDB can bind here, and whether its plan has a type with a time zone. */
-async function bindTests(ask: Ask, tests: readonly Test[], nullRow: Sql) {
+async function bindTests(runSql: RunSql, tests: readonly Test[], nullRow: Sql) {
   const bound = new Map<Test, { readonly sql: Sql; readonly zoned: boolean }>();
   if (tests.length === 0) return bound;
-  const printed = await printExpressions(
-    ask,
-    tests.map((test) => test.expression),
-  );
-  const plans = await ask(
+  const expressions = tests.map((test) => test.expression);
+  const printed = await printExpressions(runSql, expressions);
+  const plans = await runSql(
     `SELECT json_serialize_plan(probe, optimize := false)::VARCHAR
      FROM unnest(from_json($1::VARCHAR, '["VARCHAR"]')) probes(probe)`,
     JSON.stringify(printed.map((test) => sql`SELECT 1 FROM ${nullRow} WHERE ${test.sql}`)),

@@ -35,7 +35,8 @@ export function logicOf(node: Node, scope: Scope, negated = false): Logic {
   const below = (negate: boolean) => (node.children ?? []).map((child) => logicOf(child, scope, negate));
   if (node.type === "OPERATOR_NOT") return { kind: "and", parts: below(!negated) };
   if (node.class === "CONJUNCTION") {
-    return { kind: (node.type === "CONJUNCTION_AND") === negated ? "or" : "and", parts: below(negated) };
+    const isAnd = node.type === (negated ? "CONJUNCTION_OR" : "CONJUNCTION_AND"); // De Morgan's laws.
+    return { kind: isAnd ? "and" : "or", parts: below(negated) };
   }
   if (!isStable(scope.query, node)) return UNKNOWN;
   const expression = structuredClone(node);
@@ -59,28 +60,20 @@ export function testsIn(logic: Logic): Test[] {
 /** What follows from a comparison whose one column is the partition time, as it is or cast to a date. */
 function timeBounds(test: Node): Test[] {
   const isTime = (node: Node | undefined) => (node && castType(node) === "date" ? node.child : node)?.column_names;
-  return orderedPairs(test).flatMap(([left, right]): Test[] => {
+  return orderedPairs(test).flatMap(({ left, right }): Test[] => {
     const edge = isTime(left) ? "earliest" : isTime(right) ? "latest" : undefined;
     const expression = { class: "COMPARISON", type: "COMPARE_LESSTHANOREQUALTO", alias: "", left, right };
     return edge ? [{ kind: "test", slots: [], negated: false, expression, edge }] : [];
   });
 }
 
-/** Pairs whose first is at most their second wherever the test holds. */
-function orderedPairs({ type = "", left, right, input, lower, upper }: Node): (Node | undefined)[][] {
-  const [rising, falling] =
-    type === "COMPARE_BETWEEN"
-      ? [
-          [lower, input],
-          [input, upper],
-        ]
-      : [
-          [left, right],
-          [right, left],
-        ];
-  if (type.startsWith("COMPARE_LESSTHAN")) return [rising];
-  if (type.startsWith("COMPARE_GREATERTHAN")) return [falling];
-  return type === "COMPARE_BETWEEN" || type === "COMPARE_EQUAL" ? [rising, falling] : [];
+/** The inequalities `left <= right` that follow from a comparison. */
+function orderedPairs({ type = "", left, right, input, lower, upper }: Node) {
+  const atMost = (smaller?: Node, larger?: Node) => ({ left: smaller, right: larger });
+  if (type === "COMPARE_BETWEEN") return [atMost(lower, input), atMost(input, upper)];
+  if (type === "COMPARE_EQUAL") return [atMost(left, right), atMost(right, left)];
+  if (type.startsWith("COMPARE_LESSTHAN")) return [atMost(left, right)];
+  return type.startsWith("COMPARE_GREATERTHAN") ? [atMost(right, left)] : [];
 }
 
 /** The only values that a slot can have, where the query spells them out. */

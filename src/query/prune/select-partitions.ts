@@ -16,12 +16,12 @@ export async function selectPartitions(
   const { definition } = table;
   if (isLive(definition.format)) return table.partitions;
   const filter = sql`AS ${name(definition.name)} WHERE (${verbatim(where)}\n)`;
-  const { ask, selector, close } = await openEvaluator();
+  const { runSql, selector, close } = await openEvaluator();
   try {
     const open = async () => ({ definition, list: async () => table });
-    const { references } = await prune(sql`FROM glue.db.t ${filter}`, { ask, selector, options, open });
+    const { references } = await prune(sql`FROM glue.db.t ${filter}`, { runSql, selector, options, open });
     // DESCRIBE finds a misspelt column, and reads nothing.
-    await ask(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [] }, options)}) ${filter}`);
+    await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [] }, options)}) ${filter}`);
     return references[0]?.kept ?? table.partitions;
   } catch (cause) {
     const [reason] = messageOf(cause).split("\n\nLINE ");

@@ -3,7 +3,7 @@ import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { UsageError } from "../../model/errors.ts";
 import type { Partition } from "../../model/snapshot.ts";
-import { type Ask, openAsk } from "../parse/ask.ts";
+import { openSqlRunner, type RunSql } from "../parse/run-sql.ts";
 import type { Evaluation, KeyFilter } from "./key-filter.ts";
 import { slotName } from "./key-logic.ts";
 
@@ -28,37 +28,37 @@ export const UTC_NAMES = ["UTC", "Etc/UTC", "GMT", "Etc/GMT"];
 
 /** The DuckDB that reads queries and filters partitions. */
 export interface Evaluator {
-  readonly ask: Ask;
+  readonly runSql: RunSql;
   readonly selector: Selector;
   close(): Promise<void>;
 }
 
 export async function openEvaluator(options: SelectorOptions = {}): Promise<Evaluator> {
-  const { ask, close } = await openAsk();
+  const { runSql, close } = await openSqlRunner();
   try {
-    return { ask, selector: await openSelector(ask, options), close };
+    return { runSql, selector: await openSelector(runSql, options), close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-/** It takes over the engine's time zone. */
-async function openSelector(ask: Ask, options: SelectorOptions): Promise<Selector> {
-  const setZone = (zone: string) => ask(sql`SET TimeZone = ${text(zone)}`);
+/** The selector changes the engine's time zone as it works, so nothing else may rely on that setting. */
+async function openSelector(runSql: RunSql, options: SelectorOptions): Promise<Selector> {
+  const setZone = (zone: string) => runSql(sql`SET TimeZone = ${text(zone)}`);
   const { timeZone, portable } = options;
   if (timeZone !== undefined) {
     await setZone(timeZone).catch((cause) => {
       throw new UsageError(`"${timeZone}" is not a time zone; give a name such as UTC or Europe/Paris.`, { cause });
     });
   }
-  const home = String((await ask("SELECT current_setting('TimeZone')"))[0]?.[0]);
-  const zones = portable && timeZone === undefined && !UTC_NAMES.includes(home) ? [home, "UTC"] : [home];
+  const ownZone = String((await runSql("SELECT current_setting('TimeZone')"))[0]?.[0]);
+  const zones = portable && timeZone === undefined && !UTC_NAMES.includes(ownZone) ? [ownZone, "UTC"] : [ownZone];
 
   const inTurn = pLimit(1);
   const loaded = new WeakMap<object, Sql>();
   // A drop fails only once the engine is closed, and the table has then gone with it.
-  const unused = new FinalizationRegistry<Sql>((table) => ask(sql`DROP TABLE ${table}`).catch(() => {}));
+  const unused = new FinalizationRegistry<Sql>((table) => runSql(sql`DROP TABLE ${table}`).catch(() => {}));
   let tables = 0;
 
   async function load(rows: readonly KeyRow[], { types }: KeyFilter): Promise<Sql> {
@@ -69,7 +69,7 @@ async function openSelector(ask: Ask, options: SelectorOptions): Promise<Selecto
         slot < types.length - 1 ? sql`TRY_CAST(${cell} AS ${typeSql(type)})` : sql`epoch_ms(${cell}::BIGINT)`;
       return sql`${value} AS ${name(slotName(slot))}`;
     });
-    await ask(
+    await runSql(
       sql`CREATE TABLE ${table} AS SELECT cells[1]::INTEGER AS id, ${join(columns)}
           FROM unnest(from_json($1::VARCHAR, '[["VARCHAR"]]')) loaded(cells)`,
       JSON.stringify([[-1], ...rows.map((row, id) => [id, ...row.values, row.time])]),
@@ -82,10 +82,10 @@ async function openSelector(ask: Ask, options: SelectorOptions): Promise<Selecto
   async function matching<T extends KeyRow>(rows: readonly T[], filter: KeyFilter, query: Sql) {
     const table = loaded.get(rows) ?? (await load(rows, filter));
     const kept = new Set<unknown>();
-    for (const zone of filter.zoned ? zones : [home]) {
+    for (const zone of filter.zoned ? zones : [ownZone]) {
       if (zones.length > 1) await setZone(zone);
       // TRY does not catch every kind of error. When in doubt, a file is kept.
-      const result = await ask(sql`WITH candidates AS (FROM ${table}) FROM (${query})`).catch(() => {});
+      const result = await runSql(sql`WITH candidates AS (FROM ${table}) FROM (${query})`).catch(() => {});
       if (!result) return rows;
       for (const [id] of result) kept.add(id);
     }

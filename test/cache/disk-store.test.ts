@@ -2,7 +2,7 @@ import { readFileSync, statSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import Database from "better-sqlite3";
 import { expect, test } from "vitest";
-import { Cache } from "../../src/cache/cache.ts";
+import { DiskStore } from "../../src/cache/disk-store.ts";
 import { CLI } from "../support/cli.ts";
 import { scratch } from "../support/duckdb.ts";
 import { runProgram } from "../support/process.ts";
@@ -13,7 +13,7 @@ async function filledCache() {
   const cacheDir = join(scratch(), "cache");
   const warnings = [];
   async function use(action) {
-    const cache = await Cache.open({ cacheDir }, (warning) => warnings.push(warning));
+    const cache = await DiskStore.open({ cacheDir }, (warning) => warnings.push(warning));
     try {
       return action(cache);
     } finally {
@@ -65,7 +65,7 @@ test("a newer format is left alone, in plain words", async () => {
 test("a folder that cannot be made costs one warning", async () => {
   const { file } = await filledCache();
   const warnings = [];
-  const cache = await Cache.open({ cacheDir: join(file, "below") }, (warning) => warnings.push(warning));
+  const cache = await DiskStore.open({ cacheDir: join(file, "below") }, (warning) => warnings.push(warning));
   cache.set(KEY, 1, Date.now());
   cache.close();
   expect(warnings).toEqual([expect.stringContaining("Carrying on without the cache")]);
@@ -81,10 +81,10 @@ test("old entries go", async () => {
 test("processes that start together on a new cache lose no entry", async () => {
   const cacheDir = scratch();
   const program = (name) => `
-    const { Cache } = await import(${JSON.stringify(new URL("../../src/cache/cache.ts", import.meta.url))});
+    const { DiskStore } = await import(${JSON.stringify(new URL("../../src/cache/disk-store.ts", import.meta.url))});
     for (let n = 0; n < 25; n++) {
-      const cache = await Cache.open({ cacheDir: ${JSON.stringify(cacheDir)} }, console.log);
-      cache.memo("local").set("${name}" + n, "x");
+      const cache = await DiskStore.open({ cacheDir: ${JSON.stringify(cacheDir)} }, console.log);
+      cache.set({ scope: "local", subject: "memo", item: "${name}" + n }, "x", Date.now());
       cache.close();
     }`;
   const run = (name) => runProgram(process.execPath, [...CLI.slice(0, 2), "--input-type=module", "-e", program(name)]);
