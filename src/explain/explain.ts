@@ -1,3 +1,4 @@
+import { SOURCES } from "../discover/sources/source-kinds.ts";
 import { athenaDdl } from "../emit/athena/ddl.ts";
 import { type GlueRecord, glueRecordOf } from "../emit/athena/record.ts";
 import type { EmitOptions } from "../emit/options.ts";
@@ -51,7 +52,7 @@ export async function explainTable(
     found: [...samples].flatMap((partition) => (partition ? [partition.prefix + partition.files[0]?.name] : [])),
     timeline: timelineOf(partitions),
     ...(where !== undefined && !summary.live && { filter: await costOfFilter(table, where, options) }),
-    ...((definition.source === "crawl" || definition.source === "config") && forAthena(table)),
+    ...(SOURCES[definition.source].offersAthenaDdl && forAthena(table)),
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Table } from "@aws-sdk/client-glue";
 import type { TableDefinition } from "../model/definition.ts";
+import { keyProperty } from "../projection/projection.ts";
 import type { Metadata } from "./tables.ts";
 
 /** One key's `projection.*` properties. */
@@ -44,15 +45,14 @@ export async function tableMetadata(metadata: Metadata, record: unknown): Promis
     const values = partitions.map(({ values, location }) => ({ values: [...values], location }));
     described.partitionMetadata = { keys: keys.map((key) => key.name), values };
   } else if (layout.kind === "projected") {
-    described.projectionPatterns = { enabled: true, patterns: patternsOf(keys, layout.properties) };
+    described.projectionPatterns = { enabled: true, patterns: patternsOf(metadata.table.definition) };
   }
   return described;
 }
 
-function patternsOf(keys: TableDefinition["keys"], properties: Readonly<Record<string, string>>) {
-  const byName = new Map(Object.entries(properties).map(([property, value]) => [property.toLowerCase(), value]));
-  const patterns = keys.map(({ name }) => {
-    const setting = (property: string) => byName.get(`projection.${name}.${property}`.toLowerCase());
+function patternsOf(definition: TableDefinition) {
+  const patterns = definition.keys.map((key) => {
+    const setting = (name: string) => keyProperty(definition, key, name);
     const [format, range, values] = ["format", "range", "values"].map(setting);
     const items = (list: string) => list.split(",").map((item) => item.trim());
     const pattern = {
@@ -61,7 +61,7 @@ function patternsOf(keys: TableDefinition["keys"], properties: Readonly<Record<s
       ...(range && { range: items(range) }),
       ...(values && { values: items(values) }),
     };
-    return [name, pattern as ProjectionPattern] as const;
+    return [key.name, pattern as ProjectionPattern] as const;
   });
   return Object.fromEntries(patterns);
 }
