@@ -1,5 +1,4 @@
 import type { OptionSpecs } from "../config/options.ts";
-import { UsageError } from "../model/errors.ts";
 import { buildCommand } from "./build.ts";
 import type { Invocation } from "./command.ts";
 
@@ -11,7 +10,5 @@ export function catalogPathOf({
   flags,
   settingsOf,
 }: Pick<Invocation<typeof catalogFlag>, "flags" | "settingsOf">): string {
-  const path = flags.catalog ?? settingsOf(buildCommand).flags.out;
-  if (path === undefined) throw new UsageError("No catalog is named; give --catalog the file that `build` wrote.");
-  return path;
+  return flags.catalog ?? settingsOf(buildCommand).flags.out;
 }

@@ -18,7 +18,7 @@ const LAYOUTS: Record<Explanation["layout"]["kind"], string> = {
 
 /** What `explain` prints. */
 export function explanationText(explanation: Explanation): string {
-  const { summary, layout, columns, keys, athena } = explanation;
+  const { summary, layout, columns, keys } = explanation;
   const options = Object.entries(explanation.formatOptions).map(
     ([option, value]) => `${option} ${JSON.stringify(value)}`,
   );
@@ -42,11 +42,14 @@ export function explanationText(explanation: Explanation): string {
       texts.map((text, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + text),
     ),
     ...chart(explanation.timeline),
-    ...(athena
-      ? ["", ...("ddl" in athena ? ["In Athena:", ...athena.ddl.trimEnd().split("\n")] : [athena.reason])]
-      : []),
+    ...athenaLines(explanation),
   ];
   return lines.map((line) => `${printable(line)}\n`).join("");
+}
+
+function athenaLines({ athena }: Explanation): string[] {
+  if (!athena) return [];
+  return "ddl" in athena ? ["", "In Athena:", ...athena.ddl.trimEnd().split("\n")] : ["", athena.reason];
 }
 
 function foundLine({ summary, keys }: Explanation): string {

@@ -35,11 +35,11 @@ export function formatDuration(milliseconds: number): string {
   if (milliseconds < 999.5) return `${Math.round(milliseconds)} ms`;
   if (milliseconds < 59_950) return `${(milliseconds / 1000).toFixed(1)} s`;
   const seconds = Math.round(milliseconds / 1000);
-  const pair = (total: number, per: number, large: string, small: string) =>
+  const twoUnits = (total: number, per: number, large: string, small: string) =>
     `${Math.floor(total / per)} ${large}${total % per ? ` ${total % per} ${small}` : ""}`;
-  if (seconds < 3600) return pair(seconds, 60, "min", "s");
-  if (seconds < 86_400) return pair(Math.floor(seconds / 60), 60, "h", "min");
-  return pair(Math.floor(seconds / 3600), 24, "d", "h");
+  if (seconds < 3600) return twoUnits(seconds, 60, "min", "s");
+  if (seconds < 86_400) return twoUnits(Math.floor(seconds / 60), 60, "h", "min");
+  return twoUnits(Math.floor(seconds / 3600), 24, "d", "h");
 }
 
 /** Aligned lines under a ruled heading, each ending in a line break. `right` holds the indexes of numeric columns. */

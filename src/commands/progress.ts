@@ -1,15 +1,15 @@
 import type { OnProgress, ProgressEvent } from "../model/progress.ts";
 import { formatCount, formatDuration, printable, writeNote } from "./print.ts";
 
-const REDRAW_EVERY = 100;
-const LOG_EVERY = 10_000;
+const REDRAW_EVERY_MS = 100;
+const LOG_EVERY_MS = 10_000;
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\u001b[K";
 
 /** Runs `work` under one line that redraws itself on a terminal, or a plain line now and then anywhere else. */
 export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<T>, verbose = false): Promise<T> {
   const { stderr } = process;
-  const live = stderr.isTTY && process.env.TERM !== "dumb";
+  const isTerminal = stderr.isTTY && process.env.TERM !== "dumb";
   const started = performance.now();
   const counts = { found: 0, listed: 0, problems: 0, files: 0, frames: 0 };
 
@@ -22,7 +22,7 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
   }
 
   function clear(): void {
-    if (live && counts.frames > 0) stderr.write(CLEAR_LINE);
+    if (isTerminal && counts.frames > 0) stderr.write(CLEAR_LINE);
   }
 
   function onProgress(event: ProgressEvent): void {
@@ -42,7 +42,7 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
     const line = printable(`${FRAMES[counts.frames++ % FRAMES.length]} ${status()}`);
     stderr.write(CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1));
   };
-  const timer = live ? setInterval(draw, REDRAW_EVERY) : setInterval(() => writeNote(status()), LOG_EVERY);
+  const timer = isTerminal ? setInterval(draw, REDRAW_EVERY_MS) : setInterval(() => writeNote(status()), LOG_EVERY_MS);
   try {
     return await work(onProgress);
   } finally {

@@ -21,7 +21,7 @@ const MOST_TABLE_ROWS = 1000;
 const MOST_ENTRIES = 10_000;
 
 export function printScript(invocation: Invocation<typeof queryFlags>): Promise<number> {
-  return withRewriter(invocation, true, async (rewriter) => {
+  return withRewriter(invocation, { portable: true }, async (rewriter) => {
     await writeOut(scriptOf(await rewriter.rewrite(invocation.argument)));
   });
 }
@@ -31,25 +31,30 @@ export function printResult(invocation: Invocation<typeof queryFlags & typeof re
   if (json && csv) throw new UsageError("--json and --csv are two forms of one result; give one of them.");
   const format = json ? jsonChunks : csv ? csvChunks : tableChunks;
   const onRetry = () => writeNote("A listed file has gone; listing again.");
-  return withRewriter(invocation, false, (rewriter, options) =>
+  return withRewriter(invocation, { portable: false }, (rewriter, options) =>
     writeOut(runQuery(invocation.argument, rewriter, { ...options, format, onRetry })),
   );
 }
 
-/** Its `rewrite` shows progress while it lists, and then says what will be read. */
+/** Runs `use` with a rewriter whose `rewrite` shows progress while it lists, and then says what will be read. */
 async function withRewriter(
   invocation: Invocation<typeof queryFlags>,
-  portable: boolean,
+  { portable }: { portable: boolean },
   use: (rewriter: Rewriter, options: RewriterOptions) => Promise<void>,
 ): Promise<number> {
   const { maxAge, ...flags } = invocation.flags;
-  let tell: OnProgress = (event) => event.kind === "warning" && writeNote(event.message);
-  const options: RewriterOptions = { ...discoverOptionsOf(invocation), ...flags, portable, onProgress: (e) => tell(e) };
+  let showProgress: OnProgress = (event) => event.kind === "warning" && writeNote(event.message);
+  const options: RewriterOptions = {
+    ...discoverOptionsOf(invocation),
+    ...flags,
+    portable,
+    onProgress: (e) => showProgress(e),
+  };
   const rewriter = await openRewriter(options, { maxEntries: MOST_ENTRIES, metadata: maxAge, listing: maxAge });
   async function rewrite(source: string) {
     const started = Date.now();
     const rewritten = await withProgress((onProgress) => {
-      tell = onProgress;
+      showProgress = onProgress;
       return rewriter.rewrite(source);
     });
     writeNote(...describeReads(rewritten.reads, started));
@@ -79,7 +84,10 @@ function describeReads(reads: readonly Read[], started: number): string[] {
 async function* tableChunks(connection: DuckDBConnection, query: Sql): AsyncGenerator<string> {
   const { names, batches } = await textRows(connection, query);
   const rows: (readonly (string | null)[])[] = [];
-  for await (const batch of batches) if (rows.push(...batch) > MOST_TABLE_ROWS) break;
+  for await (const batch of batches) {
+    rows.push(...batch);
+    if (rows.length > MOST_TABLE_ROWS) break;
+  }
   const shown = rows.slice(0, MOST_TABLE_ROWS);
   const right = [...names.keys()].filter((column) => shown.every((row) => /^-?[\d.]+$/.test(row[column] ?? "0")));
   yield formatTable(

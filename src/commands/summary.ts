@@ -53,21 +53,21 @@ function totalsLine(findings: Findings): string {
   return remarks.length > 0 ? `${totals} (${remarks.join(", ")})` : totals;
 }
 
-function shorten(items: readonly string[], most: number, rest: (count: string) => string): string[] {
-  return items.length <= most ? [...items] : [...items.slice(0, most), rest(formatCount(items.length - most))];
+function shorten(items: readonly string[], most: number, advice = ""): readonly string[] {
+  if (items.length <= most) return items;
+  return [...items.slice(0, most), `and ${formatCount(items.length - most)} more${advice}`];
 }
 
-function section(title: string, lines: readonly string[], most = Number.POSITIVE_INFINITY): string[] {
-  const shown = shorten(lines, most, (count) => `and ${count} more; \`glue-duckdb list\` shows them all`);
-  return shown.length > 0 ? [`${title}:`, ...shown.map((line) => `  ${line}`)] : [];
-}
+type Remark = readonly [subject: string, message: string];
 
-/** One line for each distinct message, after all that it concerns. */
-function grouped(pairs: readonly (readonly [subject: string, message: string])[], most: number): string[] {
-  return [...groupBy(pairs, ([, message]) => message)].map(([message, alike]) => {
+/** One line for each distinct message: `a.x, a.y: message`. Past `most` subjects or lines, the rest are counted. */
+function section(title: string, remarks: readonly Remark[], most = Infinity): string[] {
+  const lines = [...groupBy(remarks, ([, message]) => message)].map(([message, alike]) => {
     const subjects = alike.map(([subject]) => subject);
-    return `${shorten(subjects, most, (n) => `and ${n} more`).join(", ")}: ${message}`;
+    return `${shorten(subjects, most).join(", ")}: ${message}`;
   });
+  const shown = shorten(lines, most, "; `glue-duckdb list` shows them all");
+  return shown.length > 0 ? [`${title}:`, ...shown.map((line) => `  ${line}`)] : [];
 }
 
 /** The note on an empty table quotes its likely cause, which is then not said again. */
@@ -77,42 +77,25 @@ function messagesOf({ notes }: TableSummary): string[] {
 }
 
 /** Why tables are empty, skipped, failed or stale. Failed and stale tables are always all named. */
-function detailLines(findings: Findings, most = Number.POSITIVE_INFINITY): string[] {
-  const all = Number.POSITIVE_INFINITY;
-  const problems = (status: Problem["status"], limit: number) =>
-    grouped(
-      withStatus(findings, status).map((problem) => [subjectOf(problem), problem.message]),
-      limit,
-    );
-  const notes = (tables: readonly TableSummary[]) =>
-    grouped(
-      tables.flatMap((table) => messagesOf(table).map((message) => [nameOf(table), message] as const)),
-      most,
-    );
-  const age = (table: TableSummary) => formatDuration(Math.max(0, findings.builtAt - table.listedAt));
+function detailLines(findings: Findings, most = Infinity): string[] {
+  const problems = (status: Problem["status"]) =>
+    withStatus(findings, status).map((problem): Remark => [subjectOf(problem), problem.message]);
+  const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
+  const ages = (tables: readonly TableSummary[], verb: string) =>
+    tables.map((table): Remark => {
+      const age = formatDuration(Math.max(0, findings.builtAt - table.listedAt));
+      return [nameOf(table), `${verb} ${age} ago`];
+    });
   const fresh = findings.tables.filter((table) => !table.stale);
   const stale = findings.tables.filter((table) => table.stale);
   const reused = fresh.filter((table) => table.listedAt < findings.builtAt);
   return [
-    ...section(
-      "Reused under --max-age",
-      grouped(
-        reused.map((table) => [nameOf(table), `listed ${age(table)} ago`]),
-        most,
-      ),
-      most,
-    ),
-    ...section("Notes", notes(fresh.filter((table) => !isEmpty(table))), most),
-    ...section("Empty", notes(fresh.filter(isEmpty)), most),
-    ...section("Skipped", problems("skipped", most), most),
-    ...section("Failed", problems("failed", all)),
-    ...section(
-      "Stale",
-      grouped(
-        stale.map((table) => [nameOf(table), `kept as listed ${age(table)} ago`]),
-        all,
-      ),
-    ),
+    ...section("Reused under --max-age", ages(reused, "listed"), most),
+    ...section("Notes", fresh.filter((table) => !isEmpty(table)).flatMap(notes), most),
+    ...section("Empty", fresh.filter(isEmpty).flatMap(notes), most),
+    ...section("Skipped", problems("skipped"), most),
+    ...section("Failed", problems("failed")),
+    ...section("Stale", ages(stale, "kept as listed")),
   ];
 }
 
@@ -125,9 +108,7 @@ function changeLines({ added, dropped, changed, filesAdded, filesRemoved }: Chan
     `Tables: ${counts}. Files: ${formatCount(filesAdded)} added, ${formatCount(filesRemoved)} removed.`,
     ...tables
       .filter(([, names]) => names.length > 0)
-      .map(
-        ([what, names]) => `  ${what}: ${shorten(names.map(nameOf), MOST_SHOWN, (n) => `and ${n} more`).join(", ")}`,
-      ),
+      .map(([what, names]) => `  ${what}: ${shorten(names.map(nameOf), MOST_SHOWN).join(", ")}`),
   ];
 }
 

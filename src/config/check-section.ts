@@ -43,35 +43,35 @@ export function mapping<S extends z.ZodRawShape>(shape: S) {
   return z.preprocess(withoutEmpty, z.strictObject(shape, { error }));
 }
 
-function shown(value: unknown): string {
+function describeValue(value: unknown): string {
   if (Array.isArray(value)) return "a list";
   return isMapping(value) ? "a mapping" : JSON.stringify(value).slice(0, 200);
 }
 
-function describe(issue: z.core.$ZodRawIssue): string | undefined {
+function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {
   if (issue.code !== "invalid_type" && issue.code !== "invalid_value" && issue.code !== "too_small") return undefined;
   if (issue.input === undefined) return "is missing.";
   if (issue.input === null) return "has no value.";
   switch (issue.code) {
     case "invalid_type":
-      return `should be ${KINDS[issue.expected] ?? issue.expected}, not ${shown(issue.input)}.`;
+      return `should be ${KINDS[issue.expected] ?? issue.expected}, not ${describeValue(issue.input)}.`;
     case "invalid_value":
-      return `cannot be ${shown(issue.input)}; ${suggestion(String(issue.input), issue.values.map(String), `use one of: ${issue.values.join(", ")}`)}`;
+      return `cannot be ${describeValue(issue.input)}; ${suggestion(String(issue.input), issue.values.map(String), `use one of: ${issue.values.join(", ")}`)}`;
     case "too_small":
-      if (issue.origin === "number") return `should be ${issue.minimum} or more, not ${shown(issue.input)}.`;
+      if (issue.origin === "number") return `should be ${issue.minimum} or more, not ${describeValue(issue.input)}.`;
       return issue.minimum === 1 ? "is empty." : undefined;
   }
 }
 
 /** The one issue worth telling. A misspelt key comes first, since it is why the right one is missing. */
-function likeliest(issues: readonly Issue[]): Issue {
+function mainIssue(issues: readonly Issue[]): Issue {
   const issue = issues.find(({ code }) => code === "unrecognized_keys") ?? (issues[0] as Issue);
   if (issue.code === "unrecognized_keys") return { ...issue, path: [...issue.path, ...issue.keys.slice(0, 1)] };
   if (issue.code !== "invalid_union" || issue.errors.length === 0) return issue;
   const ofRightKind = issue.errors.find(
     (branch) => !branch.some((one) => one.code === "invalid_type" && one.path.length === 0),
   );
-  const inner = likeliest(ofRightKind ?? issue.errors.flat());
+  const inner = mainIssue(ofRightKind ?? issue.errors.flat());
   return { ...inner, path: [...issue.path, ...inner.path] };
 }
 
@@ -89,8 +89,8 @@ export function sectionError(placeOf: ConfigFile["placeOf"], path: Path, fault: 
  * // glue-duckdb.yaml:2:3: tables.nmae is not a known key; did you mean "name"?
  */
 export function checkSection<T>(schema: z.ZodType<T>, value: unknown, path: Path, placeOf: ConfigFile["placeOf"]): T {
-  const result = schema.safeParse(value, { error: describe });
+  const result = schema.safeParse(value, { error: describeIssue });
   if (result.success) return result.data;
-  const issue = likeliest(result.error.issues);
+  const issue = mainIssue(result.error.issues);
   throw sectionError(placeOf, [...path, ...issue.path], issue.message);
 }

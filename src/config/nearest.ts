@@ -1,17 +1,21 @@
 import { distance } from "fastest-levenshtein";
 
-const bare = (name: string) => name.toLowerCase().replace(/[-_ ]/g, "");
+const normalise = (name: string) => name.toLowerCase().replace(/[-_ ]/g, "");
 const LONGEST_LISTED = 12;
 
-/** The name that was probably meant: a few slips away, or begun, whatever the case and separators. */
+/** The name that was probably meant: a few edits away, a prefix or an anagram. Case and separators are ignored. */
 export function nearest(wrong: string, names: readonly string[]): string | undefined {
-  const typed = bare(wrong.slice(0, 200));
-  const allowed = Math.max(typed.length > 3 ? 2 : 1, Math.floor(typed.length / 4));
-  const ranked = names.map((name) => ({ name, slips: distance(typed, bare(name)) })).sort((a, b) => a.slips - b.slips);
-  const isPart = (name: string) =>
+  const typed = normalise(wrong.slice(0, 200));
+  const mostEdits = Math.max(typed.length > 3 ? 2 : 1, Math.floor(typed.length / 4));
+  const ranked = names
+    .map((name) => ({ name, edits: distance(typed, normalise(name)) }))
+    .sort((a, b) => a.edits - b.edits);
+  const sharesStart = (name: string) =>
     Math.min(typed.length, name.length) > 2 && (name.startsWith(typed) || typed.startsWith(name));
-  const isShuffle = (name: string) => [...name].sort().join("") === [...typed].sort().join("");
-  return ranked.find(({ name, slips }) => slips <= allowed || isPart(bare(name)) || isShuffle(bare(name)))?.name;
+  const isAnagram = (name: string) => [...name].sort().join("") === [...typed].sort().join("");
+  return ranked.find(
+    ({ name, edits }) => edits <= mostEdits || sharesStart(normalise(name)) || isAnagram(normalise(name)),
+  )?.name;
 }
 
 /** The end of a message about a wrong name: the nearest right one, or else all of them, or else `otherwise`. */

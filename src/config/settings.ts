@@ -16,6 +16,8 @@ const SECTIONS = ["tables", "glueWorkflows"];
  * Otherwise `out: catalog.duckdb` would make `attach` write a script over the catalog.
  */
 const BUILD_ONLY = new Set(["out", "json", "maxAge"]);
+/** After our prefix: what Kubernetes and container images set for a service named glue-duckdb. */
+const FOREIGN_VARIABLE = /^(SERVICE_|PORT|VERSION$)/;
 
 const optionKeys = (commands: readonly CommandOptions[]) => [
   ...new Set(commands.flatMap(({ options }) => Object.keys(options))),
@@ -50,25 +52,18 @@ function checkKeys(config: LoadedConfig, commands: readonly CommandOptions[]): v
   }
 }
 
-/** Others set variables with our prefix too (Kubernetes does, for a service of this name), so only near misses fail. */
+/** Others set variables with our prefix too, so only near misses fail. */
 function checkVariables(environment: Environment, commands: readonly CommandOptions[]): void {
   const prefix = variableName("");
   const known = [
     ...["config", ...optionKeys(commands)].map((key) => variableName(key)),
     ...commands.flatMap(({ name, options }) => Object.keys(options).map((key) => variableName(name, key))),
-  ];
+  ].map((variable) => variable.slice(prefix.length));
   for (const [variable, value] of Object.entries(environment)) {
-    if (
-      !variable.startsWith(prefix) ||
-      !value ||
-      known.includes(variable) ||
-      /^(SERVICE_|PORT|VERSION$)/.test(variable.slice(prefix.length))
-    )
-      continue;
-    const meant = nearest(
-      variable.slice(prefix.length),
-      known.map((name) => name.slice(prefix.length)),
-    );
+    if (!variable.startsWith(prefix) || !value) continue;
+    const name = variable.slice(prefix.length);
+    if (known.includes(name) || FOREIGN_VARIABLE.test(name)) continue;
+    const meant = nearest(name, known);
     if (meant) throw new UsageError(`${variable} is not a known variable; did you mean ${prefix}${meant}?`);
   }
 }
@@ -94,7 +89,7 @@ function fromEnvironment(environment: Environment, path: string[], spec: OptionS
   const place = variableName(...path);
   const value = environment[place];
   if (!value) return undefined;
-  // Commas and spaces belong to regular expressions and paths, so only a line break can part a list.
+  // Commas and spaces belong to regular expressions and paths, so only a line break can separate items.
   return { origin: "environment", place, texts: spec.type === "list" ? value.split(/\r?\n/).filter(Boolean) : [value] };
 }
 
@@ -102,10 +97,10 @@ function fromFile(
   config: LoadedConfig,
   path: string[],
   spec: OptionSpec,
-  isSection: boolean,
+  mayBeSection: boolean,
 ): Omit<Setting, "key"> | undefined {
   const value = path.reduce<unknown>((parent, key) => (isMapping(parent) ? parent[key] : undefined), config.content);
-  if (value === undefined || value === null || (isSection && isMapping(value))) return undefined;
+  if (value === undefined || value === null || (mayBeSection && isMapping(value))) return undefined;
   const place = `${config.placeOf(path)}: ${path.join(".")}`;
   const items: unknown[] = spec.type === "list" && Array.isArray(value) ? value : [value];
   if (items.some((item) => typeof item === "object")) {
@@ -134,11 +129,11 @@ export function resolveSettings<O extends OptionSpecs>(
     const paths =
       BUILD_ONLY.has(key) && command.name !== "build" ? [[command.name, key]] : [[command.name, key], [key]];
     // `secrets` names both an option and a command; a mapping there is the command's section.
-    const namesSection = (path: string[]) => path.length === 1 && commands.some(({ name }) => name === key);
+    const isCommandName = (path: string[]) => path.length === 1 && commands.some(({ name }) => name === key);
     const setting = [
       typed.find((flag) => flag.key === key),
       ...paths.map((path) => fromEnvironment(environment, path, spec)),
-      ...paths.map((path) => config && fromFile(config, path, spec, namesSection(path))),
+      ...paths.map((path) => config && fromFile(config, path, spec, isCommandName(path))),
     ].find(Boolean);
     if (setting) given.push({ ...setting, key });
     const source = setting ?? (spec.default === undefined ? undefined : { place: key, texts: [String(spec.default)] });

@@ -2,7 +2,7 @@ import { UsageError } from "../model/errors.ts";
 import { suggestion } from "./nearest.ts";
 import { flagName, type OptionSpec, type Setting } from "./options.ts";
 
-const UNITS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
+const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?/gy;
 
 export const isMapping = (value: unknown): value is Readonly<Record<string, unknown>> =>
@@ -21,7 +21,9 @@ function parseDuration(text: string): number | undefined {
   if (text === "0") return 0;
   const parts = [...text.matchAll(DURATION_PART)];
   if (text === "" || parts.map(([part]) => part).join("") !== text) return undefined;
-  const total = Math.round(parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNITS[unit] ?? 0), 0));
+  const total = Math.round(
+    parts.reduce((sum, [, amount, unit = ""]) => sum + Number(amount) * (UNIT_MS[unit] ?? 0), 0),
+  );
   return Number.isSafeInteger(total) ? total : undefined;
 }
 

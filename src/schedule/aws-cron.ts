@@ -25,6 +25,7 @@ export function awsCron({ text, form, minutes, hours, months, days }: Recurrence
 
 /** `awsCron`, within the limits of Glue's own scheduler. */
 export function glueCron(recurrence: Recurrence): string {
+  // Where a field allows every value, two neighbours are enough to find the shortest gap.
   const { text, minutes = [0, 1], hours = [0, 1] } = recurrence;
   const times = hours.flatMap((hour) => minutes.map((minute) => hour * 60 + minute));
   if (times.some((time, index) => (times[index + 1] ?? Infinity) - time < GLUE_SHORTEST_GAP_MINUTES)) {

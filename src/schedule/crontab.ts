@@ -4,6 +4,8 @@ import { formatValues, minuteStep, nextRunsComment, type Recurrence, scheduleErr
 
 /** Vixie cron and its heirs refuse a longer command, or cut it short. */
 const LONGEST_COMMAND = 998;
+const WEEKS_IN_YEAR = 53;
+const WEEK_MS = 7 * 86_400_000;
 
 interface CrontabOptions {
   /** The zone that the cron daemon runs in. */
@@ -23,12 +25,14 @@ function cronWord(text: string): string {
 }
 
 /** Whether a schedule in UTC falls at the same instants when it is read in `zone`, all year round. */
-function isSameIn(zone: string, { minutes, hours, months, years, days }: Recurrence): boolean {
+function fallsAtSameInstantsIn(zone: string, { minutes, hours, months, years, days }: Recurrence): boolean {
   const format = new Intl.DateTimeFormat("en-US", { timeZone: zone, timeZoneName: "longOffset" });
   const isHourly = days.kind === "listed" && !(hours || months || years || days.ofMonth || days.ofWeek);
-  return Array.from({ length: 53 }, (_, week) => format.format(Date.now() + week * 7 * 86_400_000)).every((date) => {
-    const [, hour = "0", minute = "0"] = /GMT[+-](\d\d):(\d\d)/.exec(date) ?? [];
+  const weeksAhead = Array.from({ length: WEEKS_IN_YEAR }, (_, week) => Date.now() + week * WEEK_MS);
+  return weeksAhead.every((time) => {
+    const [, hour = "0", minute = "0"] = /GMT[+-](\d\d):(\d\d)/.exec(format.format(time)) ?? [];
     if (Number(hour) === 0 && Number(minute) === 0) return true;
+    // An hourly schedule survives an offset that shifts its minutes onto one another.
     return isHourly && (minutes ?? []).every((value) => minutes?.includes((value + Number(minute)) % 60));
   });
 }
@@ -42,7 +46,7 @@ export function cronFields(recurrence: Recurrence, zone: string): string {
       `uses ${years ? "a year" : "L, W or #"}, which cron lacks; simplify it, or try "schedule systemd".`,
     );
   }
-  if (form === "aws" && !isSameIn(zone, recurrence)) {
+  if (form === "aws" && !fallsAtSameInstantsIn(zone, recurrence)) {
     throw scheduleError(
       text,
       `is in UTC, but cron here runs in ${zone}; give five fields in local time, or use "schedule systemd".`,

@@ -12,7 +12,7 @@ export interface RebuildCommand {
 }
 
 /** These say where and as whom to connect. None is a secret, and no variable but these is ever copied. */
-const CARRIED = [
+const COPIED_VARIABLES = [
   "AWS_PROFILE",
   "AWS_REGION",
   "AWS_DEFAULT_REGION",
@@ -60,7 +60,7 @@ function flagWords({ key, texts, place }: Setting, options: OptionSpecs, folder:
   });
 }
 
-interface Surroundings {
+interface CurrentProcess {
   /** Node, its own arguments and our script. */
   readonly program: readonly string[];
   readonly folder: string;
@@ -69,13 +69,13 @@ interface Surroundings {
 }
 
 /** The build as it would run now. The file is read afresh by each run; flags and variables are fixed here. */
-export function rebuildCommand(given: readonly Setting[], options: OptionSpecs, here: Surroundings): RebuildCommand {
+export function rebuildCommand(given: readonly Setting[], options: OptionSpecs, here: CurrentProcess): RebuildCommand {
   const { program, folder, configPath } = here;
   const flags = given
     .filter(({ origin }) => origin !== "file")
     .flatMap((setting) => flagWords(setting, options, folder));
   const words = [...program, "build", ...(configPath ? ["--config", configPath] : []), ...flags];
-  const environment = CARRIED.flatMap((name) => {
+  const environment = COPIED_VARIABLES.flatMap((name) => {
     const value = here.environment[name];
     assertNoPassword(name, value ?? "");
     return value ? [[name, value] as const] : [];

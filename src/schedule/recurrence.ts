@@ -36,6 +36,7 @@ const NICKNAMES: Readonly<Record<string, string>> = {
   "@annually": "0 0 1 1 *",
 };
 const PLAIN_FIELD = /^([\d*,/-]|sun|mon|tue|wed|thu|fri|sat|jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)+$/i;
+const YEAR_FIELD = /^(\*|\d[\d,/-]*)$/;
 const SPECIAL_DAY = /^(L|LW|\d+W)$/i;
 const SPECIAL_WEEKDAY = /^(\d|[a-z]{3})(L|#[1-5])$/i;
 
@@ -66,11 +67,10 @@ function checkedAwsFields(text: string, fields: string[]): string[] {
   const [minute = "", hour = "", day = "", month = "", weekday = "", year = ""] = fields;
   if (fields.length !== 6) throw scheduleError(text, "needs six fields: minute, hour, day, month, weekday and year.");
   if ((day === "?") === (weekday === "?")) throw scheduleError(text, "needs ? in exactly one of its two day fields.");
-  const plain = [minute, hour, month, day === "?" ? weekday : day].filter(
-    (field, index) =>
-      index < 3 || !(day === "?" ? SPECIAL_WEEKDAY.test(field) || field === "L" : SPECIAL_DAY.test(field)),
-  );
-  const wrong = plain.find((field) => !PLAIN_FIELD.test(field)) ?? (/^(\*|\d[\d,/-]*)$/.test(year) ? undefined : year);
+  const dayField = day === "?" ? weekday : day;
+  const isSpecial = day === "?" ? SPECIAL_WEEKDAY.test(weekday) || weekday === "L" : SPECIAL_DAY.test(day);
+  const plain = isSpecial ? [minute, hour, month] : [minute, hour, month, dayField];
+  const wrong = plain.find((field) => !PLAIN_FIELD.test(field)) ?? (YEAR_FIELD.test(year) ? undefined : year);
   if (wrong !== undefined)
     throw scheduleError(text, `has the field ${JSON.stringify(wrong)}, which cannot be translated.`);
   // AWS lets hours run past midnight (`20-2`), and takes a lone `L` for the week's last day.
@@ -89,6 +89,7 @@ function daysOf(pattern: CronPattern, [, , , day = "", , weekday = ""]: readonly
   }
   const ofMonth = valuesOf(pattern.day, 1);
   const ofWeek = valuesOf(pattern.dayOfWeek, 0);
+  // With both day fields set, a day in either counts; so if one of them lists every day, that is every day.
   const isDaily = !pattern.starDOM && !pattern.starDOW && !(ofMonth && ofWeek);
   return isDaily ? { kind: "listed", ofMonth: undefined, ofWeek: undefined } : { kind: "listed", ofMonth, ofWeek };
 }
@@ -96,12 +97,12 @@ function daysOf(pattern: CronPattern, [, , , day = "", , weekday = ""]: readonly
 /** Reads five cron fields, a nickname such as `@daily`, or AWS's `cron(0 1 * * ? *)`. */
 export function parseRecurrence(typed: string): Recurrence {
   const text = typed.trim().replace(/\s+/g, " ");
-  const inAwsForm = /^cron\((.*)\)$/.exec(text)?.[1]?.trim();
+  const awsFields = /^cron\((.*)\)$/.exec(text)?.[1]?.trim();
   const fields =
-    inAwsForm === undefined
+    awsFields === undefined
       ? checkedCronFields(text, (text.startsWith("@") ? (NICKNAMES[text] ?? text) : text).split(" "))
-      : checkedAwsFields(text, inAwsForm.split(" "));
-  const options = { alternativeWeekdays: inAwsForm !== undefined, sloppyRanges: true };
+      : checkedAwsFields(text, awsFields.split(" "));
+  const options = { alternativeWeekdays: awsFields !== undefined, sloppyRanges: true };
   let pattern: CronPattern;
   try {
     pattern = new CronPattern(fields.join(" "), undefined, options);
@@ -109,8 +110,8 @@ export function parseRecurrence(typed: string): Recurrence {
     throw scheduleError(text, `is not valid: ${messageOf(error).replace(/^CronPattern: |\.$/g, "")}.`);
   }
   const recurrence: Recurrence = {
-    text: inAwsForm === undefined ? text : `cron(${inAwsForm})`,
-    form: inAwsForm === undefined ? "cron" : "aws",
+    text: awsFields === undefined ? text : `cron(${awsFields})`,
+    form: awsFields === undefined ? "cron" : "aws",
     minutes: valuesOf(pattern.minute, 0),
     hours: valuesOf(pattern.hour, 0),
     months: valuesOf(pattern.month, 1),

@@ -6,8 +6,8 @@ import { isS3 } from "../model/location.ts";
 import { assertNoPassword } from "./rebuild-command.ts";
 
 /** These concern this machine alone. In CodeBuild the role gives the identity, and no cache outlives a run. */
-const LEFT_BEHIND = new Set(["out", "profile", "cacheDir"]);
-const NEEDS_THIS_MACHINE = new Set(["flowfile", "versioned"]);
+const OMITTED_OPTIONS = new Set(["out", "profile", "cacheDir"]);
+const LOCAL_ONLY_OPTIONS = new Set(["flowfile", "versioned"]);
 
 const needsThisMachine = (place: string) =>
   new UsageError(`${place} needs this machine's files, which CodeBuild lacks; remove it, or use s3:// locations.`);
@@ -19,13 +19,13 @@ export function remoteConfiguration(
   declared: DeclaredTables | undefined,
 ): Record<string, unknown> {
   const entries = build.given
-    .filter(({ key }) => !LEFT_BEHIND.has(key))
+    .filter(({ key }) => !OMITTED_OPTIONS.has(key))
     .map(({ key, place, texts }) => {
       const spec = options[key];
       for (const text of texts) assertNoPassword(place, text);
       const isLocal = spec?.path
         ? texts.some((text) => !/^s3[an]?:\/\//.test(text))
-        : NEEDS_THIS_MACHINE.has(key) && build.flags[key];
+        : LOCAL_ONLY_OPTIONS.has(key) && build.flags[key];
       if (isLocal) throw needsThisMachine(place);
       return [key, spec?.type === "duration" ? texts.at(-1) : build.flags[key]];
     });
