@@ -12,4 +12,4 @@ export type { CatalogTable, DataFile, Note, Partition, Problem, Snapshot } from 
 export { type AttachOptions, attachCatalog, type Connection } from "./query/attach-catalog.ts";
 export { type CacheConfig, GlueTableCache } from "./query/glue-table-cache.ts";
 export type { CachedTableMetadata, ProjectionPattern } from "./query/table-metadata.ts";
-export type { AwsOptions } from "./storage/aws/clients.ts";
+export type { AwsOptions } from "./storage/aws/settings.ts";

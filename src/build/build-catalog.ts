@@ -5,7 +5,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { openSession, type Session } from "../discover/session.ts";
 import { withEngine } from "../duckdb/engine.ts";
 import { closingStatements } from "../emit/catalog/listing-tables.ts";
-import { checkProxy } from "../emit/proxy-url.ts";
+import { checkProxy } from "../emit/options.ts";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { holdsAwsKeys } from "../model/location.ts";
 import { type OutputFormat, openDraft } from "./draft.ts";

@@ -26,13 +26,8 @@ const COPY_CHUNK = 1 << 20;
 const isForeignLog = (error: unknown) => /WAL .*does not match/.test(messageOf(error));
 
 export function refusal(output: Output, why: string, cause?: unknown): CatalogError {
-  return new CatalogError(
-    "foreign-output",
-    `${output.label} ${why}. It was left as it is; move it, or give another --out.`,
-    {
-      cause,
-    },
-  );
+  const message = `${output.label} ${why}. It was left as it is; move it, or give another --out.`;
+  return new CatalogError("foreign-output", message, { cause });
 }
 
 /** Attaches read-only. That shares the file with dashboards, and keeps out writers whose work would be lost. */

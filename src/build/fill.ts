@@ -3,8 +3,6 @@ import {
   assertSomethingFound,
   type DiscoverOptions,
   type PreviousCatalog,
-  sortProblems,
-  sortTables,
   startDiscovery,
 } from "../discover/discover.ts";
 import { assertSchemaAllowed, nameRegister } from "../discover/naming.ts";
@@ -16,6 +14,7 @@ import { CatalogError } from "../model/errors.ts";
 import { foldName, identityOf, ownedNames } from "../model/names.ts";
 import { problemOf } from "../model/problem.ts";
 import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
+import { sortProblems, sortTables } from "../model/snapshot.ts";
 import { summarise, type TableSummary } from "../model/table-summary.ts";
 import type { Draft, OutputFormat } from "./draft.ts";
 import { describeObject, takenNames } from "./objects.ts";

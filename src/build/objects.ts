@@ -5,25 +5,13 @@ import type { StoredCatalog } from "./stored-catalog.ts";
 
 /** Every kind of object that can stand alone in a database. Indexes and comments go with their tables. */
 const KINDS = {
-  view: {
-    drop: sql`VIEW`,
-    from: sql`SELECT database_name, schema_name, view_name FROM duckdb_views() WHERE NOT internal`,
-  },
-  table: { drop: sql`TABLE`, from: sql`SELECT database_name, schema_name, table_name FROM duckdb_tables()` },
-  "table macro": { drop: sql`MACRO TABLE`, from: functionsOf("table_macro") },
-  macro: { drop: sql`MACRO`, from: functionsOf("macro") },
-  sequence: {
-    drop: sql`SEQUENCE`,
-    from: sql`SELECT database_name, schema_name, sequence_name FROM duckdb_sequences()`,
-  },
-  type: {
-    drop: sql`TYPE`,
-    from: sql`SELECT database_name, schema_name, type_name FROM duckdb_types() WHERE NOT internal`,
-  },
-  schema: {
-    drop: sql`SCHEMA`,
-    from: sql`SELECT database_name, schema_name, '' FROM duckdb_schemas() WHERE NOT internal`,
-  },
+  view: { drop: sql`VIEW`, name: sql`view_name`, from: sql`duckdb_views() WHERE NOT internal` },
+  table: { drop: sql`TABLE`, name: sql`table_name`, from: sql`duckdb_tables()` },
+  "table macro": { drop: sql`MACRO TABLE`, name: sql`function_name`, from: sql`functions WHERE kind = 'table_macro'` },
+  macro: { drop: sql`MACRO`, name: sql`function_name`, from: sql`functions WHERE kind = 'macro'` },
+  sequence: { drop: sql`SEQUENCE`, name: sql`sequence_name`, from: sql`duckdb_sequences()` },
+  type: { drop: sql`TYPE`, name: sql`type_name`, from: sql`duckdb_types() WHERE NOT internal` },
+  schema: { drop: sql`SCHEMA`, name: sql`''`, from: sql`duckdb_schemas() WHERE NOT internal` },
 };
 
 type Kind = keyof typeof KINDS;
@@ -44,10 +32,6 @@ export interface Ownership {
   readonly theirs: readonly DatabaseObject[];
 }
 
-function functionsOf(type: string): Sql {
-  return sql`SELECT DISTINCT database_name, schema_name, function_name FROM functions WHERE function_type = ${text(type)}`;
-}
-
 /** `blank` holds a catalog with no tables, and so shows which objects of `_catalog` are ours. */
 export async function ownershipOf(
   connection: DuckDBConnection,
@@ -55,10 +39,12 @@ export async function ownershipOf(
   stored: StoredCatalog | undefined,
   blank: string,
 ): Promise<Ownership> {
-  const selects = Object.entries(KINDS).map(([kind, { from }]) => sql`SELECT *, ${text(kind)} FROM (${from})`);
+  const selects = Object.entries(KINDS).map(
+    ([kind, listed]) => sql`SELECT database_name, schema_name, ${listed.name}, ${text(kind)} FROM ${listed.from}`,
+  );
   const result = await connection.runAndReadAll(sql`
     WITH functions AS MATERIALIZED (
-      SELECT database_name, schema_name, function_name, function_type FROM duckdb_functions() WHERE NOT internal)
+      SELECT DISTINCT database_name, schema_name, function_name, function_type AS kind FROM duckdb_functions() WHERE NOT internal)
     ${join(selects, " UNION ALL ")}`);
   const rows = result.getRows() as [string, string, string, Kind][];
   const objectsIn = (database: string) =>

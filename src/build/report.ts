@@ -1,7 +1,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { join, name, sql } from "../duckdb/sql.ts";
+import { sameDefinition } from "../model/definition.ts";
 import { nameKey, type TableName } from "../model/names.ts";
-import { sameDefinition } from "../model/same-definition.ts";
 import type { CatalogTable, Problem } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
 import type { Draft } from "./draft.ts";

@@ -99,12 +99,8 @@ export class Writer {
   /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
   async #write(jobs: readonly QueuedTable[]): Promise<void> {
     try {
-      await this.#transact(
-        statementsOf(
-          jobs.map((job) => job.table),
-          this.#options,
-        ),
-      );
+      const tables = jobs.map((job) => job.table);
+      await this.#transact(statementsOf(tables, this.#options));
     } catch (cause) {
       if (!(cause instanceof CatalogError || TABLE_FAULT.test(messageOf(cause)))) throw cause;
       // This fails only where the fault came before BEGIN ran.

@@ -1,8 +1,9 @@
 import { z } from "zod";
 import { UsageError } from "../model/errors.ts";
+import { isObject } from "../model/json.ts";
 import { suggestion } from "./nearest.ts";
 import type { ConfigFile } from "./options.ts";
-import { isMapping, parseBoolean } from "./values.ts";
+import { parseBoolean } from "./values.ts";
 
 type Path = readonly PropertyKey[];
 type Issue = z.core.$ZodIssue;
@@ -35,7 +36,7 @@ export const wholeNumber = (minimum: number) =>
 /** A mapping with these keys and no others. It suggests the key that was meant, and an empty key counts as unset. */
 export function mapping<S extends z.ZodRawShape>(shape: S) {
   const withoutEmpty = (value: unknown) =>
-    isMapping(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? undefined])) : value;
+    isObject(value) ? Object.fromEntries(Object.entries(value).map(([key, item]) => [key, item ?? undefined])) : value;
   const error = (issue: z.core.$ZodRawIssue) =>
     issue.code === "unrecognized_keys"
       ? `is not a known key; ${suggestion(issue.keys[0] ?? "", Object.keys(shape), "see docs/configuration.md")}`
@@ -45,7 +46,7 @@ export function mapping<S extends z.ZodRawShape>(shape: S) {
 
 function describeValue(value: unknown): string {
   if (Array.isArray(value)) return "a list";
-  return isMapping(value) ? "a mapping" : JSON.stringify(value).slice(0, 200);
+  return isObject(value) ? "a mapping" : JSON.stringify(value).slice(0, 200);
 }
 
 function describeIssue(issue: z.core.$ZodRawIssue): string | undefined {

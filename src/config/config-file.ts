@@ -15,8 +15,8 @@ import {
   visit,
 } from "yaml";
 import { messageOf, UsageError } from "../model/errors.ts";
+import { isObject } from "../model/json.ts";
 import type { ConfigFile } from "./options.ts";
-import { isMapping } from "./values.ts";
 
 const MAX_BYTES = 1_000_000;
 const MAX_DEPTH = 32;
@@ -118,7 +118,7 @@ export async function readConfigFile(file: string): Promise<LoadedConfig> {
   } catch (cause) {
     throw new UsageError(`${file}: its aliases cannot be expanded (${messageOf(cause)}).`, { cause });
   }
-  if (!isMapping(content)) refuse(0, 'expected lines of "key: value", such as "out: catalog.duckdb".');
+  if (!isObject(content)) refuse(0, 'expected lines of "key: value", such as "out: catalog.duckdb".');
   return {
     path: resolve(file),
     content,

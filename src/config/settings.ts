@@ -2,10 +2,11 @@ import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, resolve } from "node:path";
 import { UsageError } from "../model/errors.ts";
+import { isObject } from "../model/json.ts";
 import type { LoadedConfig } from "./config-file.ts";
 import { nearest, suggestion } from "./nearest.ts";
 import type { CommandOptions, Flags, OptionSpec, OptionSpecs, Setting } from "./options.ts";
-import { convert, isMapping, variableName } from "./values.ts";
+import { convert, variableName } from "./values.ts";
 
 type Environment = Readonly<Record<string, string | undefined>>;
 
@@ -37,7 +38,7 @@ function checkKeys(config: LoadedConfig, commands: readonly CommandOptions[]): v
     refuse(path, `is not a known key; ${suggestion(path.at(-1) ?? "", known, "see --help for the options")}`);
   for (const [key, value] of Object.entries(config.content)) {
     const command = commands.find(({ name }) => name === key);
-    if (command && isMapping(value)) {
+    if (command && isObject(value)) {
       const wrong = Object.keys(value).find((inner) => !Object.hasOwn(command.options, inner));
       if (wrong === undefined) continue;
       if (options.includes(wrong) || SECTIONS.includes(wrong)) {
@@ -99,8 +100,8 @@ function fromFile(
   spec: OptionSpec,
   mayBeSection: boolean,
 ): Omit<Setting, "key"> | undefined {
-  const value = path.reduce<unknown>((parent, key) => (isMapping(parent) ? parent[key] : undefined), config.content);
-  if (value === undefined || value === null || (mayBeSection && isMapping(value))) return undefined;
+  const value = path.reduce<unknown>((parent, key) => (isObject(parent) ? parent[key] : undefined), config.content);
+  if (value === undefined || value === null || (mayBeSection && isObject(value))) return undefined;
   const place = `${config.placeOf(path)}: ${path.join(".")}`;
   const items: unknown[] = spec.type === "list" && Array.isArray(value) ? value : [value];
   if (items.some((item) => typeof item === "object")) {

@@ -5,9 +5,6 @@ import { flagName, type OptionSpec, type Setting } from "./options.ts";
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?/gy;
 
-export const isMapping = (value: unknown): value is Readonly<Record<string, unknown>> =>
-  typeof value === "object" && value !== null && !Array.isArray(value);
-
 export const variableName = (...keys: readonly string[]) =>
   ["glue-duckdb", ...keys.map(flagName)].join("_").replaceAll("-", "_").toUpperCase();
 

@@ -1,9 +1,16 @@
 import { pMapIterable } from "p-map";
 import type { SourceKind, TableDefinition } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
-import { comparePaths } from "../model/path-order.ts";
 import { problemOf } from "../model/problem.ts";
-import { type CatalogTable, countFiles, type Problem, type Snapshot, type TableSnapshot } from "../model/snapshot.ts";
+import {
+  type CatalogTable,
+  countFiles,
+  type Problem,
+  type Snapshot,
+  sortProblems,
+  sortTables,
+  type TableSnapshot,
+} from "../model/snapshot.ts";
 import { DEFAULT_CONCURRENCY } from "../storage/aws/clients.ts";
 import { fileBudget } from "../storage/file-budget.ts";
 import { assertSchemaAllowed, type NamingOptions, nameRegister, nameTable } from "./naming.ts";
@@ -177,18 +184,5 @@ export function assertSomethingFound(tables: number, problems: readonly Problem[
     filtered
       ? "No table matches --include and --exclude; they are regular expressions, tried on `database` and `database.table`."
       : "No table was found; check the source, or for Glue the --region, --profile and --catalog-id.",
-  );
-}
-
-export function sortTables<T extends Pick<CatalogTable, "schema" | "view">>(tables: readonly T[]): T[] {
-  return tables.toSorted((a, b) => comparePaths(a.schema, b.schema) || comparePaths(a.view, b.view));
-}
-
-export function sortProblems(problems: readonly Problem[]): Problem[] {
-  return problems.toSorted(
-    (a, b) =>
-      comparePaths(a.database, b.database) ||
-      comparePaths(a.table ?? "", b.table ?? "") ||
-      comparePaths(a.message, b.message),
   );
 }

@@ -7,7 +7,8 @@ import { CatalogError } from "../model/errors.ts";
 import { DEFAULT_MAX_FILES } from "../model/limits.ts";
 import type { OnProgress } from "../model/progress.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
-import { type AwsOptions, createAws } from "../storage/aws/clients.ts";
+import { type Aws, createAws } from "../storage/aws/clients.ts";
+import type { AwsOptions } from "../storage/aws/settings.ts";
 import { createStore } from "../storage/create-store.ts";
 import type { Store } from "../storage/store.ts";
 import { type CachedListOptions, listCached } from "./listing/cached-listing.ts";
@@ -34,7 +35,7 @@ export type FoundTable = SourceTable & { readonly record?: unknown };
 
 /** The clients, the store and the cache that one run, or one long-lived caller, works through. */
 export class Session {
-  readonly aws: ReturnType<typeof createAws>;
+  readonly aws: Aws;
   readonly #options: SessionOptions;
   readonly #cache: CatalogCache;
   readonly #store: Store;

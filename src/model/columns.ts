@@ -1,20 +1,17 @@
-export type PrimitiveKind =
-  | "boolean"
-  | "tinyint"
-  | "smallint"
-  | "int"
-  | "bigint"
-  | "float"
-  | "double"
-  | "string"
-  | "binary"
-  | "date"
-  | "timestamp"
-  // Hive has none of the next four; Delta, Iceberg and crawled Parquet files do.
-  | "timestamptz"
-  | "timestampns"
-  | "time"
-  | "uuid";
+export const INTEGER_KINDS = ["tinyint", "smallint", "int", "bigint"] as const;
+export const HIVE_KINDS = [
+  ...INTEGER_KINDS,
+  "boolean",
+  "float",
+  "double",
+  "string",
+  "binary",
+  "date",
+  "timestamp",
+] as const;
+
+/** Hive has none of the last four; Delta, Iceberg and crawled Parquet files do. */
+export type PrimitiveKind = (typeof HIVE_KINDS)[number] | "timestamptz" | "timestampns" | "time" | "uuid";
 
 export type ColumnType =
   | { readonly kind: PrimitiveKind }
@@ -49,3 +46,5 @@ export function containsType(type: ColumnType, test: (type: ColumnType) => boole
 export function isText({ kind }: ColumnType): boolean {
   return kind === "string" || kind === "varchar" || kind === "char";
 }
+
+export const isInteger = ({ kind }: ColumnType) => INTEGER_KINDS.some((integer) => integer === kind);

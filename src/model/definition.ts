@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Column } from "./columns.ts";
 import type { FileFormat, LiveFormat } from "./formats.ts";
 
@@ -48,4 +49,10 @@ export interface RegisteredPartition {
   readonly values: readonly string[];
   readonly location: string;
   readonly reading?: Reading;
+}
+
+/** Compares as JSON, where an undefined field is an absent one: one side has usually been stored. */
+export function sameDefinition(a: TableDefinition, b: TableDefinition): boolean {
+  const [first, second] = [JSON.stringify(a), JSON.stringify(b)];
+  return first === second || isDeepStrictEqual(JSON.parse(first), JSON.parse(second));
 }

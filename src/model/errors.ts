@@ -1,10 +1,10 @@
+import type { ErrorCode } from "./error-codes.ts";
 /** A fault that users can act on. The message names the object, the cause and the next step. */
 export class CatalogError extends Error {
   override readonly name: string = "CatalogError";
-  /** Stable and kebab-case, for programs: `access-denied`, `invalid-projection`. */
-  readonly code: string;
+  readonly code: ErrorCode;
 
-  constructor(code: string, message: string, options?: ErrorOptions) {
+  constructor(code: ErrorCode, message: string, options?: ErrorOptions) {
     super(message, options);
     this.code = code;
   }

@@ -1,16 +1,13 @@
 import type { ColumnType, Field, PrimitiveKind } from "./columns.ts";
+import { HIVE_KINDS } from "./columns.ts";
 import { CatalogError, UnsupportedError } from "./errors.ts";
 import { foldName } from "./names.ts";
 
 const MAX_TYPE_DEPTH = 32;
 
-const HIVE_PRIMITIVES = "boolean tinyint smallint int bigint float double string binary date timestamp".split(
-  " ",
-) as PrimitiveKind[];
-
 /** Hive's names, then those that other writers put into Glue. */
 const PRIMITIVES = new Map<string, PrimitiveKind>([
-  ...HIVE_PRIMITIVES.map((kind) => [kind, kind] as const),
+  ...HIVE_KINDS.map((kind) => [kind, kind] as const),
   ["integer", "int"],
   ["byte", "tinyint"],
   ["short", "smallint"],

@@ -29,21 +29,9 @@ const HIVE_IO = "org.apache.hadoop.hive.ql.io";
 export function serdeOf(format: Exclude<FileFormat, CrawledFormat>): Serde {
   switch (format.kind) {
     case "parquet":
-      return {
-        inputFormat: `${HIVE_IO}.parquet.MapredParquetInputFormat`,
-        outputFormat: `${HIVE_IO}.parquet.MapredParquetOutputFormat`,
-        serde: SERDES.parquet,
-        serdeParameters: parameters({ "parquet.column.index.access": format.byIndex }),
-        tableParameters: {},
-      };
+      return binarySerde(SERDES.parquet, "parquet.MapredParquet", { "parquet.column.index.access": format.byIndex });
     case "avro":
-      return {
-        inputFormat: `${HIVE_IO}.avro.AvroContainerInputFormat`,
-        outputFormat: `${HIVE_IO}.avro.AvroContainerOutputFormat`,
-        serde: SERDES.avro,
-        serdeParameters: {},
-        tableParameters: {},
-      };
+      return binarySerde(SERDES.avro, "avro.AvroContainer", {});
     case "delimited":
       return textSerde(SERDES.delimited, format, {
         "field.delim": byteCode(format.delimiters[0]),
@@ -80,6 +68,11 @@ function jsonSerde(format: JsonFormat): Serde {
   });
   if (format.dialect !== "cloudtrail") return serde;
   return { ...serde, inputFormat: "com.amazon.emr.cloudtrail.CloudTrailInputFormat" };
+}
+
+function binarySerde(serde: string, io: string, settings: Settings): Serde {
+  const [inputFormat, outputFormat] = [`${HIVE_IO}.${io}InputFormat`, `${HIVE_IO}.${io}OutputFormat`];
+  return { inputFormat, outputFormat, serde, serdeParameters: parameters(settings), tableParameters: {} };
 }
 
 function textSerde(serde: string, format: LineFormat & { nullForInvalid?: boolean }, settings: Settings): Serde {

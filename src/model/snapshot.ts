@@ -1,4 +1,6 @@
 import type { Reading, TableDefinition } from "./definition.ts";
+import type { ErrorCode } from "./error-codes.ts";
+import { comparePaths } from "./path-order.ts";
 
 export interface DataFile {
   /** The rest of the path after the partition's `prefix`. It may hold slashes. */
@@ -81,7 +83,7 @@ export interface Problem {
   readonly database: string;
   /** Absent where the whole database is concerned. */
   readonly table?: string;
-  readonly code: string;
+  readonly code: ErrorCode;
   readonly message: string;
 }
 
@@ -101,4 +103,17 @@ export function countBytes(partitions: readonly Partition[]): number {
   let bytes = 0;
   for (const partition of partitions) for (const file of partition.files) bytes += file.size;
   return bytes;
+}
+
+export function sortTables<T extends Pick<CatalogTable, "schema" | "view">>(tables: readonly T[]): T[] {
+  return tables.toSorted((a, b) => comparePaths(a.schema, b.schema) || comparePaths(a.view, b.view));
+}
+
+export function sortProblems(problems: readonly Problem[]): Problem[] {
+  return problems.toSorted(
+    (a, b) =>
+      comparePaths(a.database, b.database) ||
+      comparePaths(a.table ?? "", b.table ?? "") ||
+      comparePaths(a.message, b.message),
+  );
 }

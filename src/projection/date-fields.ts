@@ -1,20 +1,6 @@
 import { DAY, dayStart, type TimeUnit } from "./calendar.ts";
 
-export type FieldName =
-  | "year"
-  | "weekYear"
-  | "quarter"
-  | "month"
-  | "week"
-  | "dayOfYear"
-  | "day"
-  | "weekday"
-  | "half"
-  | "hourOfHalf"
-  | "hour"
-  | "minute"
-  | "second"
-  | "milli";
+export type FieldName = keyof typeof VALUES;
 
 /** One run of pattern letters, such as `MM`. */
 export interface DateField {
@@ -36,7 +22,8 @@ const dayOfYear = (date: Date) => Math.floor((date.getTime() - dayStart(date.get
 /** Java's English weeks start on Sunday, and week 1 holds January 1. So a week's Saturday decides its year. */
 const saturday = (date: Date) => new Date(date.getTime() + (6 - date.getUTCDay()) * DAY);
 
-const VALUES: Record<FieldName, readonly [TimeUnit, (date: Date) => number]> = {
+/** Each field's unit, and its value at a time. */
+const VALUES = {
   year: ["YEARS", (date) => date.getUTCFullYear()],
   weekYear: ["YEARS", (date) => saturday(date).getUTCFullYear()],
   quarter: ["MONTHS", (date) => Math.floor(date.getUTCMonth() / 3) + 1],
@@ -51,7 +38,7 @@ const VALUES: Record<FieldName, readonly [TimeUnit, (date: Date) => number]> = {
   minute: ["MINUTES", (date) => date.getUTCMinutes()],
   second: ["SECONDS", (date) => date.getUTCSeconds()],
   milli: ["MILLIS", (date) => date.getUTCMilliseconds()],
-};
+} satisfies Record<string, readonly [TimeUnit, (date: Date) => number]>;
 
 interface Coding {
   readonly show: (value: number) => number;

@@ -6,7 +6,7 @@ import { name, type Sql, sql, text } from "../duckdb/sql.ts";
 import { s3Setup } from "../emit/catalog/s3-setup.ts";
 import { catalogStatements } from "../emit/catalog/statements.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { checkProxy } from "../emit/proxy-url.ts";
+import { checkProxy } from "../emit/options.ts";
 import { CatalogError } from "../model/errors.ts";
 import { ownedNames } from "../model/names.ts";
 import type { Snapshot } from "../model/snapshot.ts";

@@ -1,6 +1,6 @@
 import type { CacheOptions } from "../cache/disk-store.ts";
 import type { SessionOptions } from "../discover/session.ts";
-import { checkProxy } from "../emit/proxy-url.ts";
+import { checkProxy } from "../emit/options.ts";
 import { UsageError } from "../model/errors.ts";
 import { scriptOf } from "./rewrite.ts";
 import { openRewriter, type Rewriter } from "./rewriter.ts";

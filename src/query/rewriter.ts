@@ -1,6 +1,6 @@
 import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { checkProxy } from "../emit/proxy-url.ts";
+import { checkProxy } from "../emit/options.ts";
 import { nameKey } from "../model/names.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
 import { findReferences } from "./parse/references.ts";

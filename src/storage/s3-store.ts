@@ -175,12 +175,8 @@ export function s3Store(aws: Aws): Store {
       const { bucket: name } = splitS3(path);
       if (!regions.has(name)) await fetchPage({ prefix: path }, { MaxKeys: 1 });
       const { endpoint } = await aws.settings("s3");
-      return {
-        name,
-        region: regions.get(name) as string,
-        ...(endpoint && { endpoint }),
-        ...(RequestPayer && { requesterPays: true }),
-      };
+      const region = regions.get(name) as string;
+      return { name, region, ...(endpoint && { endpoint }), ...(RequestPayer && { requesterPays: true }) };
     },
   };
 }

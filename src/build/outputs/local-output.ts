@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
-import type { OnProgress } from "../../model/progress.ts";
+import type { BuildOptions } from "../build-catalog.ts";
 import { type ExistingFile, lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
 import { currentVersion, removeOldVersions, stageVersion } from "./versions.ts";
 
@@ -12,13 +12,7 @@ const MOST_LINKS = 40;
 const INCOMING = "incoming";
 const logAside = (folder: string, index: number) => join(folder, `log-${index}`);
 
-interface LocalOutputOptions {
-  readonly versioned?: boolean;
-  readonly dryRun?: boolean;
-  readonly onProgress?: OnProgress;
-}
-
-export async function openLocalOutput(out: string, options: LocalOutputOptions): Promise<Output> {
+export async function openLocalOutput(out: string, options: BuildOptions): Promise<Output> {
   const { versioned, dryRun, onProgress } = options;
   const path = followLinks(resolve(out));
   assertReplaceable(path, out);

@@ -1,8 +1,8 @@
 import type { TableCache } from "../../cache/cache.ts";
 import { type Dated, isFresh } from "../../cache/freshness.ts";
 import type { RegisteredPartition } from "../../model/definition.ts";
+import { sameDefinition } from "../../model/definition.ts";
 import { isS3 } from "../../model/location.ts";
-import { sameDefinition } from "../../model/same-definition.ts";
 import type { KeyValue, TableSnapshot } from "../../model/snapshot.ts";
 import { cutPoints } from "../../storage/scan/cut-points.ts";
 import type { DiscoveryContext, SourceTable } from "../sources/source.ts";

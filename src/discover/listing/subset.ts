@@ -1,5 +1,5 @@
 import type { TableDefinition } from "../../model/definition.ts";
-import { sameDefinition } from "../../model/same-definition.ts";
+import { sameDefinition } from "../../model/definition.ts";
 import type { KeyValue, Note, Partition, TableSnapshot } from "../../model/snapshot.ts";
 import type { WantedValues } from "../../projection/narrowing.ts";
 import type { PartitionClock } from "../../projection/partition-time.ts";

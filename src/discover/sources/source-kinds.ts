@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 import type { Memo } from "../../cache/cache.ts";
 import type { SourceKind } from "../../model/definition.ts";
 import { UsageError } from "../../model/errors.ts";
-import type { createAws } from "../../storage/aws/clients.ts";
+import type { Aws } from "../../storage/aws/clients.ts";
 import { savedFiles } from "./glue/saved-files.ts";
 import type { Source } from "./source.ts";
 
@@ -16,7 +16,7 @@ export interface SourceOptions {
   readonly glueJson?: readonly string[];
   /** S3 or local folders to find tables in. */
   readonly crawl?: readonly string[];
-  /** Regular expressions that select files and folders in a crawl. */
+  /** Regular expressions, tried on each crawled file's path below the location and on each folder above it. */
   readonly includePath?: readonly string[];
   readonly declared?: DeclaredTables;
   /** Read Flowfile's catalog from where Flowfile keeps it. */
@@ -39,7 +39,7 @@ export interface DeclaredTables {
 }
 
 export interface SourceNeeds {
-  readonly aws: ReturnType<typeof createAws>;
+  readonly aws: Aws;
   /** The memo for what is read at these locations. */
   memo(locations: unknown): Promise<Memo>;
 }

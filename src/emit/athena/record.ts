@@ -61,10 +61,8 @@ export function glueRecordOf(table: TableSnapshot): GlueRecord {
   } as const;
   if (layout.kind === "delta") {
     const StorageDescriptor = { Location: location, Columns: [] };
-    return {
-      Table: { ...identity, Parameters: { table_type: "DELTA" }, PartitionKeys: [], StorageDescriptor },
-      Partitions: [],
-    };
+    const Table = { ...identity, Parameters: { table_type: "DELTA" }, PartitionKeys: [], StorageDescriptor };
+    return { Table, Partitions: [] };
   }
   if (foreignFiles === "inside") {
     throw notExpressible("its folders hold other files too, and Athena reads all of a folder; move those out");

@@ -28,3 +28,11 @@ export function mapLeaves(
       return leaf(value, type) ?? value;
   }
 }
+
+/** Cuts `varchar(n)` values to n characters and pads `char(n)` values to n, at every depth, as Athena does. */
+export function fitLengths(value: Sql, type: ColumnType): Sql {
+  return mapLeaves(value, type, (leaf, leafType) => {
+    if (leafType.kind === "varchar") return sql`left(${leaf}, ${leafType.length})`;
+    return leafType.kind === "char" ? sql`rpad(${leaf}, ${leafType.length}, ' ')` : undefined;
+  });
+}

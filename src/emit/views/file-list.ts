@@ -62,12 +62,8 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
   if (count <= 2) return sql`[${join(groups.flatMap(wholePaths).map(pattern))}]`;
 
   const end = commonEnd(groups);
-  const ids = compact
-    ? idPacking(
-        groups.map(({ names }) => names),
-        end.length,
-      )
-    : undefined;
+  const allNames = groups.map(({ names }) => names);
+  const ids = compact ? idPacking(allNames, end.length) : undefined;
   const cut = ids ? groups.map((group) => withShorterStem(group, end.length + ids.length)) : groups;
   const start = commonStart(cut.map(({ stem }) => stem));
   const folders = cut.map(({ stem }) => stem.slice(start.length));
@@ -87,17 +83,11 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
 
   const repeated = folders.reduce((sum, { length }, at) => sum + length * ((middles[at]?.length ?? 1) - 1), 0);
   if (repeated <= (compact ? 0 : BYTES_WORTH_NESTING * count)) {
-    return expand(
-      split(
-        middles.map((names, at) => folders[at] + names.join(inner + folders[at])),
-        inner,
-      ),
-    );
+    const rests = middles.map((names, at) => folders[at] + names.join(inner + folders[at]));
+    return expand(split(rests, inner));
   }
-  const pairs = sql`list_zip(${split(folders, outer)}, ${split(
-    middles.map((names) => names.join(inner)),
-    outer,
-  )})`;
+  const namesByFolder = middles.map((names) => names.join(inner));
+  const pairs = sql`list_zip(${split(folders, outer)}, ${split(namesByFolder, outer)})`;
   const files = expand(sql`string_split(folder[2], ${text(inner)})`, sql`folder[1]`);
   return sql`flatten(list_transform(${pairs}, lambda folder: ${files}))`;
 }

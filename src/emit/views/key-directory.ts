@@ -29,13 +29,10 @@ export function directoryOf(partitions: readonly Paths[]): Directory | undefined
     const owners = ownersOf(partitions, token.of);
     if (!owners) continue;
     const hashes = text([...owners.keys()].join(" "));
+    const entryValues = (values: readonly string[]) => [...owners.values()].map((owner) => values[owner] as string);
     return {
       slot: sql`instr(${hashes}, substr(sha256(${token.sql}), 1, ${DIGITS})) // ${DIGITS + 1}`,
-      lookup: (values, type) =>
-        lookup(
-          [...owners.values()].map((owner) => values[owner] as string),
-          type,
-        ),
+      lookup: (values, type) => lookup(entryValues(values), type),
     };
   }
   return undefined;

@@ -4,9 +4,8 @@
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
-import { isText } from "../../model/columns.ts";
+import { isInteger, isText } from "../../model/columns.ts";
 import type { Paths } from "./file-list.ts";
-import { isInteger } from "./key-values.ts";
 
 export interface Sample {
   readonly paths: Paths;

@@ -1,7 +1,7 @@
 import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
-import { isText } from "../../model/columns.ts";
+import { isInteger, isText } from "../../model/columns.ts";
 import type { KeyValue, Partition, TableSnapshot } from "../../model/snapshot.ts";
 
 /** A column whose value belongs to the partition: a key, or the partition time. */
@@ -49,10 +49,6 @@ function timeText(time: number): string {
     .toISOString()
     .replace("T", " ")
     .replace(/(\.000)?Z$/, "");
-}
-
-export function isInteger({ kind }: ColumnType): boolean {
-  return kind === "tinyint" || kind === "smallint" || kind === "int" || kind === "bigint";
 }
 
 /** Whether `compareKeyValues` orders these values as DuckDB does, so that the first and last bound the rest. */

@@ -1,10 +1,10 @@
 import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
-import { isText } from "../../model/columns.ts";
+import { isInteger, isText } from "../../model/columns.ts";
 import { foldName } from "../../model/names.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
-import { comparable, isInteger, type PartitionColumn } from "./key-values.ts";
+import { comparable, type PartitionColumn } from "./key-values.ts";
 
 /** One optional argument of a table's macro. Its conditions are NULL or true where it is not given. */
 export interface Parameter {

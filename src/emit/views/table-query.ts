@@ -8,9 +8,9 @@ import { isLive, type LiveFormat } from "../../model/formats.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
-import { checkProxy } from "../proxy-url.ts";
+import { checkProxy } from "../options.ts";
 import { readerFor } from "../readers/index.ts";
-import { fitLengths } from "../readers/lengths.ts";
+import { fitLengths } from "../readers/leaves.ts";
 import { type Branch, branchesOf } from "./branch-query.ts";
 import { cutBranches } from "./branches.ts";
 import { originalPath } from "./file-list.ts";
@@ -51,10 +51,8 @@ export function tableQuery(table: TableSnapshot, options: EmitOptions = {}): Sql
 
 /** The scan over all of its branches. */
 export function scanQuery({ head, branches, tail, union }: Scan): Sql {
-  return sql`${head}${unionAll(
-    branches.map((branch) => branch.query),
-    union,
-  )}${tail}`;
+  const queries = branches.map((branch) => branch.query);
+  return sql`${head}${unionAll(queries, union)}${tail}`;
 }
 
 export function planTable(table: TableSnapshot, options: EmitOptions, withPath: boolean): TablePlan {
@@ -128,18 +126,19 @@ function readColumns(definition: TableDefinition, reading: Reading) {
 }
 
 function liveScan(definition: TableDefinition, format: LiveFormat, withPath: boolean): Scan {
-  const scan =
-    format.kind === "iceberg"
-      ? sql`iceberg_scan(${text(format.metadataLocation)}${format.gzip ? sql`, metadata_compression_codec = 'gzip'` : sql``})`
-      : sql`delta_scan(${text(definition.location)})`;
+  const query = liveCall(format, definition.location);
   const selected = definition.columns
     .filter((column) => !column.hidden)
     .map((column) => sql`CAST(${name(column.name)} AS ${typeSql(column.type)}) AS ${name(column.name)}`);
   if (withPath) selected.push(sql`NULL::VARCHAR AS ${name(PATH)}`);
-  return {
-    head: sql`SELECT ${join(selected)} FROM `,
-    branches: [{ query: scan, bounds: [] }],
-    tail: sql``,
-    union: UNION,
-  };
+  return { head: sql`SELECT ${join(selected)} FROM `, branches: [{ query, bounds: [] }], tail: sql``, union: UNION };
+}
+
+function liveCall(format: LiveFormat, location: string): Sql {
+  switch (format.kind) {
+    case "iceberg":
+      return sql`iceberg_scan(${text(format.metadataLocation)}${format.gzip ? sql`, metadata_compression_codec = 'gzip'` : sql``})`;
+    case "delta-scan":
+      return sql`delta_scan(${text(location)})`;
+  }
 }

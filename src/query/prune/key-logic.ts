@@ -1,5 +1,5 @@
-import { isInteger } from "../../emit/views/key-values.ts";
 import type { ColumnType } from "../../model/columns.ts";
+import { isInteger } from "../../model/columns.ts";
 import { isStable } from "../parse/stable-expressions.ts";
 import { castType, literalOf, type Node, nodesIn, type Query } from "../parse/syntax.ts";
 

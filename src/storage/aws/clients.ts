@@ -6,8 +6,6 @@ import { explainAwsError, missingRegion } from "./errors.ts";
 import { retryStrategy } from "./retries.ts";
 import { type AwsOptions, resolveSettings, type Service, type ServiceSettings } from "./settings.ts";
 
-export type { AwsOptions };
-
 export const DEFAULT_CONCURRENCY = 64;
 const DEFAULT_REQUEST_TIMEOUT = 30_000;
 const LONGEST_CONNECT = 10_000;

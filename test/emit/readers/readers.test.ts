@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { sparkFormatOf } from "../../../src/discover/sources/glue/serdes/format-of.ts";
+import { sparkFormatOf } from "../../../src/discover/sources/glue/serdes/spark.ts";
 import { typeSql } from "../../../src/duckdb/types.ts";
 import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";

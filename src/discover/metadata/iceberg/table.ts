@@ -3,10 +3,11 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import type { TableDefinition } from "../../../model/definition.ts";
 import { messageOf } from "../../../model/errors.ts";
+import { isObject, textOf } from "../../../model/json.ts";
 import type { DiscoveryContext, SourceTable } from "../../sources/source.ts";
 import { tableColumns } from "../schemas/columns.ts";
 import { icebergColumns } from "../schemas/iceberg.ts";
-import { invalidMetadata, isObject, parseObject, textOf } from "../schemas/json.ts";
+import { invalidMetadata, parseObject } from "../schemas/json.ts";
 
 /** An Iceberg table with the columns of its metadata file: Glue's are approximate, and keep dropped ones. */
 export async function resolveIceberg(

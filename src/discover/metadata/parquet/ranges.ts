@@ -6,22 +6,11 @@ export type ColumnRange =
   | { readonly order: "empty" }
   | { readonly order: "number" | "text" | "time"; readonly min: string; readonly max: string };
 
-const ORDERS: Readonly<Record<string, "number" | "text" | "time">> = {
-  tinyint: "number",
-  smallint: "number",
-  int: "number",
-  bigint: "number",
-  float: "number",
-  double: "number",
-  decimal: "number",
-  boolean: "text",
-  string: "text",
-  uuid: "text",
-  date: "time",
-  timestamp: "time",
-  timestamptz: "time",
-  timestampns: "time",
-};
+function orderOf({ kind }: FileType): "number" | "text" | "time" | undefined {
+  if (/int$|^(float|double|decimal)$/.test(kind)) return "number";
+  if (/^(date|timestamp)/.test(kind)) return "time";
+  return ["boolean", "string", "uuid"].includes(kind) ? "text" : undefined;
+}
 
 /** Longer bounds would bloat the cache and the catalog, and tell a reader nothing. */
 const MAX_BOUND_LENGTH = 256;
@@ -32,7 +21,7 @@ export function rangeOf(
   type: FileType,
   chunks: readonly (ColumnMetaData | undefined)[],
 ): ColumnRange | undefined {
-  const order = ORDERS[type.kind];
+  const order = orderOf(type);
   // INT96 has no defined order.
   if (!order || leaf.type === "INT96") return undefined;
   return joinRanges(

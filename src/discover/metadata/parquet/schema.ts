@@ -24,35 +24,24 @@ export interface FileField {
   readonly type: FileType;
 }
 
-/** Keyed by annotation or else physical type. An unsigned integer takes the next wider signed type. */
-const SCALARS: Readonly<Record<string, ScalarType & Evidence>> = {
-  BOOLEAN: { kind: "boolean" },
-  INT_8: { kind: "tinyint" },
-  INT_16: { kind: "smallint" },
-  INT32: { kind: "int" },
-  INT64: { kind: "bigint" },
-  UINT_8: { kind: "smallint" },
-  UINT_16: { kind: "int" },
-  UINT_32: { kind: "bigint" },
-  UINT_64: { kind: "decimal", precision: 20, scale: 0 },
-  FLOAT16: { kind: "float" },
-  FLOAT: { kind: "float" },
-  DOUBLE: { kind: "double" },
-  STRING: { kind: "string" },
-  UTF8: { kind: "string" },
-  ENUM: { kind: "string" },
-  JSON: { kind: "string" },
-  INTERVAL: { kind: "string" },
-  NULL: { kind: "string", allNull: true },
-  UUID: { kind: "uuid" },
-  DATE: { kind: "date" },
-  TIME: { kind: "time" },
-  TIME_MILLIS: { kind: "time" },
-  TIME_MICROS: { kind: "time" },
-  INT96: { kind: "timestamp" },
-  TIMESTAMP_MILLIS: { kind: "timestamp" },
-  TIMESTAMP_MICROS: { kind: "timestamp" },
-};
+/** The annotations, or else physical types, that give each type. An unsigned integer takes the next wider signed type. */
+const SCALAR_NAMES: readonly (readonly [ScalarType & Evidence, ...string[]])[] = [
+  [{ kind: "boolean" }, "BOOLEAN"],
+  [{ kind: "tinyint" }, "INT_8"],
+  [{ kind: "smallint" }, "INT_16", "UINT_8"],
+  [{ kind: "int" }, "INT32", "UINT_16"],
+  [{ kind: "bigint" }, "INT64", "UINT_32"],
+  [{ kind: "decimal", precision: 20, scale: 0 }, "UINT_64"],
+  [{ kind: "float" }, "FLOAT", "FLOAT16"],
+  [{ kind: "double" }, "DOUBLE"],
+  [{ kind: "string" }, "STRING", "UTF8", "ENUM", "JSON", "INTERVAL"],
+  [{ kind: "string", allNull: true }, "NULL"],
+  [{ kind: "uuid" }, "UUID"],
+  [{ kind: "date" }, "DATE"],
+  [{ kind: "time" }, "TIME", "TIME_MILLIS", "TIME_MICROS"],
+  [{ kind: "timestamp" }, "INT96", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS"],
+];
+const SCALARS = Object.fromEntries(SCALAR_NAMES.flatMap(([type, ...names]) => names.map((name) => [name, type])));
 
 /** The top-level columns of a file. `evidenceOf` is asked about each leaf. */
 export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) => Evidence): FileField[] {

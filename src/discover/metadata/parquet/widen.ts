@@ -1,4 +1,5 @@
 import type { Column, ColumnType } from "../../../model/columns.ts";
+import { INTEGER_KINDS } from "../../../model/columns.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import { describeType } from "../../../model/hive-types.ts";
 import { foldName } from "../../../model/names.ts";
@@ -14,7 +15,7 @@ const INTEGER_DIGITS: Readonly<Record<string, number>> = { tinyint: 3, smallint:
 
 /** Each type holds every value of those before it. */
 const CHAINS: readonly (readonly string[])[] = [
-  ["tinyint", "smallint", "int", "bigint"],
+  INTEGER_KINDS,
   ["float", "double"],
   ["date", "timestamp", "timestampns"],
 ];

@@ -1,5 +1,5 @@
 import { messageOf } from "../../../model/errors.ts";
-import { endOfJson } from "../../../model/json-text.ts";
+import { endOfJson } from "../../../model/json.ts";
 import { type Head, TextFault } from "./head.ts";
 import { fitsSpelling, MAX_FIELDS, type Profile, profileOf, TIME_SPELLINGS } from "./profile.ts";
 

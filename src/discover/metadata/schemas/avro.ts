@@ -1,7 +1,8 @@
 import type { ColumnType } from "../../../model/columns.ts";
 import { assertTypeDepth, parseHiveType, structOf, unreadableType } from "../../../model/hive-types.ts";
+import { isObject, type JsonObject, textOf } from "../../../model/json.ts";
 import type { DeclaredColumn } from "./columns.ts";
-import { fieldsOf, isObject, type JsonObject, parseObject, textOf } from "./json.ts";
+import { fieldsOf, parseObject } from "./json.ts";
 
 /** Named types can be used many times over, so a short schema can describe a vast one. */
 const MAX_TYPES = 100_000;

@@ -1,7 +1,8 @@
 import type { ColumnType } from "../../../model/columns.ts";
 import { assertTypeDepth, parseHiveType, structOf, unreadableType } from "../../../model/hive-types.ts";
+import { isObject, textOf } from "../../../model/json.ts";
 import type { DeclaredColumn } from "./columns.ts";
-import { fieldsOf, isObject, textOf } from "./json.ts";
+import { fieldsOf } from "./json.ts";
 
 /** The columns of one schema in an Iceberg metadata file. */
 export function icebergColumns(schema: unknown): DeclaredColumn[] {

@@ -1,7 +1,8 @@
 import type { ColumnType } from "../../../model/columns.ts";
 import { assertTypeDepth, structOf } from "../../../model/hive-types.ts";
+import { isObject, textOf } from "../../../model/json.ts";
 import type { DeclaredColumn } from "./columns.ts";
-import { isObject, parseObject, textOf } from "./json.ts";
+import { parseObject } from "./json.ts";
 
 const SCALARS = new Map<unknown, ColumnType>([
   ["integer", { kind: "bigint" }],

@@ -1,7 +1,8 @@
 import type { ColumnType } from "../../../model/columns.ts";
 import { assertTypeDepth, parseHiveType, structOf, unreadableType } from "../../../model/hive-types.ts";
+import { isObject, textOf } from "../../../model/json.ts";
 import type { DeclaredColumn } from "./columns.ts";
-import { fieldsOf, isObject, parseObject, textOf } from "./json.ts";
+import { fieldsOf, parseObject } from "./json.ts";
 
 /** The columns of a schema in Spark's JSON, which Delta uses too. `instant` is what Spark's `timestamp` becomes. */
 export function sparkColumns(schema: string, instant: "timestamp" | "timestamptz"): DeclaredColumn[] {

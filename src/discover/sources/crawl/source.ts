@@ -5,17 +5,11 @@ import { normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
 import { compilePattern } from "../selection.ts";
 import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
+import type { SourceOptions } from "../source-kinds.ts";
 import { crawledTable } from "./crawled-table.ts";
 import { findTables, formatOf } from "./find-tables.ts";
 import { foldersAbove, type Inventory, type Managed, type Omission, takeInventory } from "./inventory.ts";
 import { databaseOf, nameTables } from "./table-names.ts";
-
-interface CrawlOptions {
-  /** Regular expressions, tried on each file's path below the location and on each folder above it. */
-  readonly includePath?: readonly string[];
-  /** Keeps footers and samples from one run to the next. */
-  readonly memo?: Memo;
-}
 
 const OMISSIONS: Readonly<Record<Omission, string>> = {
   stray: "are documents or manifests, or hold no Parquet, CSV or JSON rows,",
@@ -31,7 +25,10 @@ const UNREADABLE_FOLDERS = {
 };
 
 /** The tables under S3 or local folders that no catalog describes. Each location becomes one database. */
-export function crawlSource(locations: readonly string[], { includePath = [], memo }: CrawlOptions = {}): Source {
+export function crawlSource(
+  locations: readonly string[],
+  { includePath = [], memo }: SourceOptions & { memo?: Memo } = {},
+): Source {
   const patterns = includePath.map((pattern) => compilePattern(pattern, "--include-path"));
   const selects = (path: string) =>
     patterns.length === 0 ||

@@ -9,17 +9,9 @@ import { underOnePrefix } from "../../metadata/named-files.ts";
 import { readFooter } from "../../metadata/parquet/footer.ts";
 import { unionColumns } from "../../metadata/parquet/widen.ts";
 import type { DiscoveryContext, Source, SourceEntry, SourceTable } from "../source.ts";
+import type { SourceOptions } from "../source-kinds.ts";
 import { defaultCatalogDb, type FlowfileRow, readFlowfileRows } from "./catalog-db.ts";
 import { pathMapper } from "./path-map.ts";
-
-interface FlowfileOptions {
-  /** The default is where Flowfile keeps it. */
-  readonly catalogDb?: string | undefined;
-  readonly ownerId?: number | undefined;
-  readonly includeCloud?: boolean | undefined;
-  /** `FROM=TO` prefixes, for paths that were stored inside a container. */
-  readonly pathMap?: readonly string[];
-}
 
 const CLOUD = /^(s3a?|az|abfss?|adl|gs|gcs):\/\//i;
 
@@ -29,7 +21,7 @@ const HISTORY: Note = {
 };
 
 /** The tables of a Flowfile catalog, in databases called `{catalog}_{schema}`. */
-export function flowfileSource({ catalogDb, ownerId, includeCloud, pathMap = [] }: FlowfileOptions = {}): Source {
+export function flowfileSource({ catalogDb, ownerId, includeCloud, pathMap = [] }: SourceOptions = {}): Source {
   const mapPath = pathMapper(pathMap);
   const file = resolve(catalogDb ?? defaultCatalogDb());
 

@@ -20,40 +20,43 @@ const SEGMENTS = 10;
 const SHORT_PAGES = 4;
 
 type Sdk = typeof import("@aws-sdk/client-glue");
-type Options = { abortSignal?: AbortSignal };
+type Request = readonly [action: string, resource: string, region?: string];
 
 export type GlueApi = ReturnType<typeof glueApi>;
 
 /** The Glue calls that we make: bounded, paged to the end, and with errors that say what to do. */
 export function glueApi(aws: Aws) {
   const limit = pLimit(aws.options.concurrency ?? DEFAULT_CONCURRENCY);
+  const options = { abortSignal: aws.signal };
 
-  async function call<T>(
-    action: string,
-    resource: string,
-    region: string | undefined,
-    send: (client: GlueClient, sdk: Sdk, options: Options) => Promise<T>,
-  ): Promise<T> {
+  async function call<T>([action, resource, region]: Request, send: (client: GlueClient, sdk: Sdk) => Promise<T>) {
     try {
       const [client, sdk] = await Promise.all([aws.glue(region), import("@aws-sdk/client-glue")]);
-      return await limit(() => send(client, sdk, { abortSignal: aws.signal }));
+      return await limit(() => send(client, sdk));
     } catch (error) {
       aws.signal.throwIfAborted();
       throw explainAwsError(error, { action: `glue:${action}`, resource });
     }
   }
 
-  function partitionPages(
-    { Region, ...address }: DatabaseAddress,
-    TableName: string,
-    columns: boolean,
-    Segment?: Segment,
-  ) {
+  /** A page may be short or empty. Only a missing token ends the list. */
+  async function* pages<Page extends { NextToken?: string | undefined }>(
+    request: Request,
+    send: (client: GlueClient, sdk: Sdk, NextToken: string | undefined) => Promise<Page>,
+  ): AsyncGenerator<Page> {
+    let token: string | undefined;
+    do {
+      const page = await call(request, (client, sdk) => send(client, sdk, token));
+      yield page;
+      token = page.NextToken;
+    } while (token);
+  }
+
+  function partitionPages(database: DatabaseAddress, TableName: string, columns: boolean, Segment?: Segment) {
+    const { Region, ...address } = database;
     const input = { ...address, TableName, Segment, MaxResults: PARTITIONS_A_PAGE, ExcludeColumnSchema: !columns };
-    return pages((NextToken) =>
-      call("GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region, (client, sdk, options) =>
-        client.send(new sdk.GetPartitionsCommand({ ...input, NextToken }), options),
-      ),
+    return pages(["GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region], (client, sdk, NextToken) =>
+      client.send(new sdk.GetPartitionsCommand({ ...input, NextToken }), options),
     );
   }
 
@@ -62,33 +65,31 @@ export function glueApi(aws: Aws) {
 
     async databases(CatalogId: string | undefined): Promise<Database[]> {
       const found: Database[] = [];
-      const answers = pages((NextToken) =>
-        call("GetDatabases", CatalogId ? `catalog ${CatalogId}` : "the catalog", undefined, (client, sdk, options) =>
+      const answers = pages(
+        ["GetDatabases", CatalogId ? `catalog ${CatalogId}` : "the catalog"],
+        (client, sdk, NextToken) =>
           client.send(new sdk.GetDatabasesCommand({ CatalogId, MaxResults: TABLES_A_PAGE, NextToken }), options),
-        ),
       );
       for await (const page of answers) found.push(...(page.DatabaseList ?? []));
       return found;
     },
 
     async database({ Region, CatalogId, DatabaseName }: DatabaseAddress): Promise<Database | undefined> {
-      const answer = await call("GetDatabase", `database ${DatabaseName}`, Region, (client, sdk, options) =>
+      const answer = await call(["GetDatabase", `database ${DatabaseName}`, Region], (client, sdk) =>
         client.send(new sdk.GetDatabaseCommand({ CatalogId, Name: DatabaseName }), options),
       );
       return answer.Database;
     },
 
     async *tables({ Region, ...address }: DatabaseAddress): AsyncGenerator<Table[]> {
-      const answers = pages((NextToken) =>
-        call("GetTables", `database ${address.DatabaseName}`, Region, (client, sdk, options) =>
-          client.send(new sdk.GetTablesCommand({ ...address, MaxResults: TABLES_A_PAGE, NextToken }), options),
-        ),
+      const answers = pages(["GetTables", `database ${address.DatabaseName}`, Region], (client, sdk, NextToken) =>
+        client.send(new sdk.GetTablesCommand({ ...address, MaxResults: TABLES_A_PAGE, NextToken }), options),
       );
       for await (const page of answers) yield page.TableList ?? [];
     },
 
     async table({ Region, ...address }: DatabaseAddress, Name: string): Promise<Table> {
-      const answer = await call("GetTable", `table ${address.DatabaseName}.${Name}`, Region, (client, sdk, options) =>
+      const answer = await call(["GetTable", `table ${address.DatabaseName}.${Name}`, Region], (client, sdk) =>
         client.send(new sdk.GetTableCommand({ ...address, Name }), options),
       );
       return answer.Table ?? { Name };
@@ -113,21 +114,9 @@ export function glueApi(aws: Aws) {
       const number = SchemaVersionNumber ? { VersionNumber: SchemaVersionNumber } : { LatestVersion: true };
       const input = SchemaVersionId ? { SchemaVersionId } : { SchemaId, SchemaVersionNumber: number };
       const schema = `schema ${SchemaId?.SchemaName ?? SchemaId?.SchemaArn ?? SchemaVersionId}`;
-      return call("GetSchemaVersion", schema, Region, (client, sdk, options) =>
+      return call(["GetSchemaVersion", schema, Region], (client, sdk) =>
         client.send(new sdk.GetSchemaVersionCommand(input), options),
       );
     },
   };
-}
-
-/** A page may be short or empty. Only a missing token ends the list. */
-async function* pages<Page extends { NextToken?: string | undefined }>(
-  fetch: (token: string | undefined) => Promise<Page>,
-): AsyncGenerator<Page> {
-  let token: string | undefined;
-  do {
-    const page = await fetch(token);
-    yield page;
-    token = page.NextToken;
-  } while (token);
 }

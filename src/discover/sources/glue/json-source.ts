@@ -3,9 +3,9 @@ import { isDeepStrictEqual } from "node:util";
 import type { Table } from "@aws-sdk/client-glue";
 import type { ErrorCode } from "../../../model/error-codes.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
+import { isObject } from "../../../model/json.ts";
 import { normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
-import { isObject } from "../../metadata/schemas/json.ts";
 import type { DiscoveryContext, Source, SourceTable } from "../source.ts";
 import { assertNotFederated } from "./kinds.ts";
 import {

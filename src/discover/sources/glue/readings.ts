@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StorageDescriptor, Table } from "@aws-sdk/client-glue";
 import type { Column, ColumnType } from "../../../model/columns.ts";
-import { isText } from "../../../model/columns.ts";
+import { INTEGER_KINDS, isText } from "../../../model/columns.ts";
 import type { Reading, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { describeType, parseHiveType } from "../../../model/hive-types.ts";
@@ -78,7 +78,7 @@ function ownColumns({ Columns = [] }: StorageDescriptor, columns: readonly Colum
   return own.some((column, index) => column !== columns[index]) ? own : undefined;
 }
 
-const INTEGERS = ["tinyint", "smallint", "int", "bigint"];
+const INTEGERS: readonly string[] = INTEGER_KINDS;
 const FRACTIONS = ["float", "double", "decimal"];
 
 function converts(from: ColumnType, to: ColumnType): boolean {

@@ -1,4 +1,4 @@
-import { isObject, type JsonObject, textOf } from "../../metadata/schemas/json.ts";
+import { isObject, type JsonObject, textOf } from "../../../model/json.ts";
 import { invalidSave, savedDocuments, savedFiles } from "./saved-files.ts";
 import type { Saved } from "./saved-records.ts";
 

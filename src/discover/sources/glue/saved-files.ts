@@ -1,7 +1,7 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { CatalogError, messageOf } from "../../../model/errors.ts";
-import { endOfJson } from "../../../model/json-text.ts";
+import { endOfJson } from "../../../model/json.ts";
 
 /** The file itself, or the `.json` files directly in a folder. */
 export function savedFiles(path: string): string[] {

@@ -7,18 +7,14 @@ import type { Aws } from "../../../storage/aws/clients.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
 import { jsonSchemaColumns } from "../../metadata/schemas/json-schema.ts";
 import type { DiscoveryContext, Source, SourceEntry, SourceTable } from "../source.ts";
+import type { SourceOptions } from "../source-kinds.ts";
 import { type DatabaseAddress, type GlueApi, glueApi } from "./api.ts";
 import { interleave } from "./interleave.ts";
 import { assertNotFederated } from "./kinds.ts";
 import { tableOf } from "./table.ts";
 
-interface GlueOptions {
-  /** The account whose catalog to read. The default is the caller's. */
-  readonly catalogId?: string | undefined;
-}
-
 /** The tables of a live Glue Data Catalog. Databases are walked side by side, so their tables come in no set order. */
-export function glueSource(aws: Aws, { catalogId }: GlueOptions = {}): Source {
+export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source {
   return async function* (selection, context) {
     const api = glueApi(aws);
 
@@ -57,7 +53,7 @@ export function glueSource(aws: Aws, { catalogId }: GlueOptions = {}): Source {
 /** One table by name, with the record that describes it: for a resource link, its target's. */
 export async function getGlueTable(
   aws: Aws,
-  { catalogId }: GlueOptions,
+  { catalogId }: SourceOptions,
   database: string,
   table: string,
   context: DiscoveryContext,

@@ -8,7 +8,8 @@ import { type DeclaredColumn, tableColumns } from "../../metadata/schemas/column
 import type { SourceTable } from "../source.ts";
 import { isSymlink, kindOf, PROVIDER, setting } from "./kinds.ts";
 import { type PartitionOrigin, registeredPartitions } from "./partitions.ts";
-import { formatOf, sparkFormatOf } from "./serdes/format-of.ts";
+import { formatOf } from "./serdes/format-of.ts";
+import { sparkFormatOf } from "./serdes/spark.ts";
 import { sparkLocation, sparkTableColumns } from "./spark-record.ts";
 
 /** What differs between live Glue and saved records. */
@@ -64,13 +65,8 @@ async function shapeOf(record: Table, origin: RecordOrigin): Promise<Shape> {
     }
     case "delta": {
       const location = locate(sparkLocation(record));
-      return {
-        location,
-        columns: [],
-        keys: [],
-        format: { kind: "delta-scan" },
-        layout: { kind: "delta", live: false },
-      };
+      const layout = { kind: "delta", live: false } as const;
+      return { location, columns: [], keys: [], format: { kind: "delta-scan" }, layout };
     }
     case "spark": {
       const location = locate(sparkLocation(record));

@@ -1,8 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { formatOf, serdeOf, sparkFormatOf } from "../../../../src/discover/sources/glue/serdes/format-of.ts";
+import { formatOf } from "../../../../src/discover/sources/glue/serdes/format-of.ts";
 import { translateRegex } from "../../../../src/discover/sources/glue/serdes/regex.ts";
+import { sparkFormatOf } from "../../../../src/discover/sources/glue/serdes/spark.ts";
 import { UnsupportedError } from "../../../../src/model/errors.ts";
-import { SERDES } from "../../../../src/model/serde-classes.ts";
+import { SERDES, serdeOf } from "../../../../src/model/serde-classes.ts";
 import { CASES } from "../../../emit/readers/cases.ts";
 import { columnsOf } from "../../../emit/tables.ts";
 

@@ -8,9 +8,6 @@ import type { FileFormat } from "../../../../model/formats.ts";
 import { SERDES } from "../../../../model/serde-classes.ts";
 import { csvFormat, delimitedFormat, jsonFormat, regexFormat, type SerdeOptions } from "./options.ts";
 
-export { serdeOf } from "../../../../model/serde-classes.ts";
-export { sparkFormatOf } from "./spark.ts";
-
 type SerdeFormat = Exclude<FileFormat, CrawledFormat>;
 type FormatMaker = (options: SerdeOptions, columns: readonly Column[]) => SerdeFormat;
 

@@ -1,3 +1,13 @@
+export type JsonObject = Readonly<Record<string, unknown>>;
+
+export function isObject(value: unknown): value is JsonObject {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" ? value : undefined;
+}
+
 /** Where the JSON object or array that opens at `start` ends; undefined if the text ends first. */
 export function endOfJson(text: string, start: number): number | undefined {
   const [open, close] = text[start] === "{" ? "{}" : "[]";
