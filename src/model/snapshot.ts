@@ -8,6 +8,18 @@ export interface DataFile {
   readonly size: number;
   /** Epoch milliseconds. */
   readonly modified: number;
+  /** By column name, for the columns whose values in this file are known to be bounded. Views skip files by them. */
+  readonly bounds?: Readonly<Record<string, ColumnBounds>>;
+}
+
+/** What one file holds in one column. A query that finds a row to the contrary fails, and names the file. */
+export interface ColumnBounds {
+  /**
+   * No value is below the first or above the second. They are spelt as a `KeyValue` is, with times in UTC. Absent where
+   * the column holds only NULLs.
+   */
+  readonly range?: readonly [low: string, high: string];
+  readonly mayHoldNull: boolean;
 }
 
 /** A key's value as text that DuckDB casts to the key's type: `7`, `2026-03-14`, `2026-03-14 09:00:00`, `true`. */
