@@ -5,6 +5,7 @@ import { queryFlags, sqlArgument } from "./query-flags.ts";
 export const resultFlags = {
   json: { type: "boolean", describe: "Stream every row, as one JSON array" },
   csv: { type: "boolean", describe: "Stream every row, as CSV with a header" },
+  exact: { type: "boolean", describe: "With --csv, leave text that a spreadsheet would run as a formula as it is" },
 } as const satisfies OptionSpecs;
 
 export const queryCommand = defineCommand({

@@ -4,6 +4,7 @@ import { UsageError } from "../model/errors.ts";
 import { isLive } from "../model/formats.ts";
 import type { OnProgress } from "../model/progress.ts";
 import { countBytes, countFiles } from "../model/snapshot.ts";
+import { guardFormula } from "../query/csv-formulas.ts";
 import type { Read } from "../query/prune/prune.ts";
 import { csvChunks, jsonChunks, textRows } from "../query/results.ts";
 import { scriptOf } from "../query/rewrite.ts";
@@ -27,9 +28,10 @@ export function printScript(invocation: Invocation<typeof queryFlags>): Promise<
 }
 
 export function printResult(invocation: Invocation<typeof queryFlags & typeof resultFlags>): Promise<number> {
-  const { json, csv } = invocation.flags;
+  const { json, csv, exact } = invocation.flags;
   if (json && csv) throw new UsageError("--json and --csv are two forms of one result; give one of them.");
-  const format = json ? jsonChunks : csv ? csvChunks : tableChunks;
+  if (exact && !csv) throw new UsageError("--exact concerns CSV; add --csv. The other forms never change a value.");
+  const format = json ? jsonChunks : csv ? (exact ? csvChunks : guardedCsvChunks) : tableChunks;
   const onRetry = () => writeNote("A listed file has gone; listing again.");
   return withRewriter(invocation, { portable: false }, (rewriter, options) =>
     writeOut(runQuery(invocation.argument, rewriter, { ...options, format, onRetry })),
@@ -79,6 +81,17 @@ function describeReads(reads: readonly Read[], started: number): string[] {
     return [`${table}: ${size}, listed ${age}`, ...notes.map((note) => `${table}: ${note.message}`)];
   });
   return [...new Set(lines)];
+}
+
+async function* guardedCsvChunks(connection: DuckDBConnection, query: Sql): AsyncGenerator<string> {
+  let count = 0;
+  yield* csvChunks(connection, query, (cell) => {
+    const guarded = guardFormula(cell);
+    if (guarded !== cell) count++;
+    return guarded;
+  });
+  if (count === 0) return;
+  writeNote(`Put ' before ${formatCount(count, "cell")} that a spreadsheet would run; --exact leaves text as it is.`);
 }
 
 async function* tableChunks(connection: DuckDBConnection, query: Sql): AsyncGenerator<string> {

@@ -14,11 +14,14 @@ export function textRows(connection: DuckDBConnection, query: Sql): Promise<Text
   return stream(connection, sql`SELECT COLUMNS(*)::VARCHAR FROM (${query}\n)`);
 }
 
-/** RFC 4180 with a header. NULL is an empty field, and empty text is `""`. */
-export async function* csvChunks(connection: DuckDBConnection, query: Sql): AsyncGenerator<string> {
-  const field = (cell: string | null) =>
-    cell !== null && /^$|[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : (cell ?? "");
-  const line = (cells: Cells) => `${cells.map(field).join(",")}\n`;
+/** RFC 4180 with a header. NULL is an empty field, and empty text is `""`. `guard` may rewrite any cell or name. */
+export async function* csvChunks(
+  connection: DuckDBConnection,
+  query: Sql,
+  guard = (cell: string) => cell,
+): AsyncGenerator<string> {
+  const field = (cell: string) => (/^$|[",\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
+  const line = (cells: Cells) => `${cells.map((cell) => (cell === null ? "" : field(guard(cell)))).join(",")}\n`;
   const { names, batches } = await textRows(connection, query);
   yield line(names);
   for await (const rows of batches) yield rows.map(line).join("");
