@@ -5,6 +5,7 @@ import type { EmitOptions } from "../emit/options.ts";
 import type { Reading } from "../model/definition.ts";
 import { CatalogError } from "../model/errors.ts";
 import type { CatalogTable, DataFile, Partition, Problem, StoredTable } from "../model/snapshot.ts";
+import { withoutTextRanges } from "../model/statistics.ts";
 
 export interface StoredCatalog {
   readonly builtAt: number;
@@ -69,7 +70,9 @@ export async function openStoredCatalog(
           const files = partitions.get(id)?.files ?? [];
           for (const [at, name] of names.entries()) files.push({ name, size: sizes[at], modified: modified[at] });
           if (partitions.has(id)) continue;
-          const statistics = rows !== null && { statistics: { rows, ranges } };
+          const statistics = rows !== null && {
+            statistics: { rows, ranges: withoutTextRanges(ranges, table.definition.columns) },
+          };
           partitions.set(id, {
             values,
             time,

@@ -3,6 +3,7 @@
 
 import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { type CatalogTable, countBytes, countFiles, type Snapshot } from "../../model/snapshot.ts";
+import { withoutTextRanges } from "../../model/statistics.ts";
 import type { EmitOptions } from "../options.ts";
 
 export const FORMAT_VERSION = 1;
@@ -143,7 +144,7 @@ function tableRow(table: CatalogTable): Row<"tables"> {
 
 /** One row for each partition, or several where it has more files than fit in a batch. */
 function* listingRows(tables: readonly CatalogTable[]): Generator<Row<"listing">> {
-  for (const { schema, view, partitions } of tables) {
+  for (const { schema, view, definition, partitions } of tables) {
     for (const [id, partition] of partitions.entries()) {
       const { statistics } = partition;
       for (let start = 0; start < partition.files.length; start += BATCH) {
@@ -158,7 +159,7 @@ function* listingRows(tables: readonly CatalogTable[]): Generator<Row<"listing">
           files: files.length,
           bytes: files.reduce((bytes, file) => bytes + file.size, 0),
           row_count: statistics && (start === 0 ? statistics.rows : 0),
-          column_ranges: statistics?.ranges,
+          column_ranges: statistics && withoutTextRanges(statistics.ranges, definition.columns),
           reading: JSON.stringify(partition.reading),
           names: files.map((file) => file.name),
           sizes: files.map((file) => file.size),

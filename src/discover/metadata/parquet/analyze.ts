@@ -5,6 +5,7 @@ import type { Column } from "../../../model/columns.ts";
 import { messageOf } from "../../../model/errors.ts";
 import { foldName } from "../../../model/names.ts";
 import type { Partition, Statistics, TableSnapshot } from "../../../model/snapshot.ts";
+import { withoutTextRanges } from "../../../model/statistics.ts";
 import type { DiscoveryContext } from "../../sources/source.ts";
 import { type Footer, readFooter } from "./footer.ts";
 import { type ColumnRange, joinRanges } from "./ranges.ts";
@@ -82,7 +83,7 @@ function statisticsOf({ rows, ranges }: Tally, columns: readonly Column[]): Stat
     const [min, max] = [shown(range.min), shown(range.max)];
     return min === undefined || max === undefined ? [] : [[name, { min, max }] as const];
   });
-  return { rows, ranges: Object.fromEntries(known) };
+  return { rows, ranges: withoutTextRanges(Object.fromEntries(known), columns) };
 }
 
 /** Nothing for a time outside the years 0 to 9999, such as infinity. */

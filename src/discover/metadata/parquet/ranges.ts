@@ -3,17 +3,13 @@ import type { FileType } from "./schema.ts";
 
 /** Bounds on a column's values. `time` counts nanoseconds from 1970; `empty` means that there are only NULLs. */
 export type ColumnRange =
-  | { readonly order: "empty" }
-  | { readonly order: "number" | "text" | "time"; readonly min: string; readonly max: string };
+  { readonly order: "empty" } | { readonly order: "number" | "time"; readonly min: string; readonly max: string };
 
-function orderOf({ kind }: FileType): "number" | "text" | "time" | undefined {
+/** Text has no range here: its bounds are real values, which must reach neither the cache nor the catalog. */
+function orderOf({ kind }: FileType): "number" | "time" | undefined {
   if (/int$|^(float|double|decimal)$/.test(kind)) return "number";
-  if (/^(date|timestamp)/.test(kind)) return "time";
-  return ["boolean", "string", "uuid"].includes(kind) ? "text" : undefined;
+  return /^(date|timestamp)/.test(kind) ? "time" : undefined;
 }
-
-/** Longer bounds would bloat the cache and the catalog, and tell a reader nothing. */
-const MAX_BOUND_LENGTH = 256;
 
 /** A column's range over a file's row groups, unless one of them lacks exact statistics. */
 export function rangeOf(
@@ -42,8 +38,7 @@ function boundText(bound: unknown, type: FileType): string | undefined {
     const exact = typeof bound === "number" && Math.abs(bound) * 10 ** type.scale < 1e15;
     return exact ? bound.toFixed(type.scale) : undefined;
   }
-  const text = String(bound);
-  return text.length <= MAX_BOUND_LENGTH && !text.includes("\0") ? text : undefined;
+  return String(bound);
 }
 
 /** The range that covers all of these; unknown where any is. */
@@ -55,16 +50,15 @@ export function joinRanges(ranges: readonly (ColumnRange | undefined)[]): Column
     if (joined.order === "empty") joined = range;
     else if (joined.order !== range.order) return undefined;
     else {
-      const min: string = before(range.min, joined.min, range.order) ? range.min : joined.min;
-      const max: string = before(joined.max, range.max, range.order) ? range.max : joined.max;
+      const min: string = before(range.min, joined.min) ? range.min : joined.min;
+      const max: string = before(joined.max, range.max) ? range.max : joined.max;
       joined = { order: range.order, min, max };
     }
   }
   return joined;
 }
 
-function before(a: string, b: string, order: string): boolean {
-  if (order === "text") return Buffer.compare(Buffer.from(a), Buffer.from(b)) < 0;
+function before(a: string, b: string): boolean {
   const value = (text: string) => (/^-?\d+$/.test(text) ? BigInt(text) : Number(text));
   return value(a) < value(b);
 }
