@@ -9,7 +9,7 @@ import type { EmitOptions } from "../emit/options.ts";
 import { checkProxy } from "../emit/options.ts";
 import { CatalogError } from "../model/errors.ts";
 import { ownedNames } from "../model/names.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
 import { createAws } from "../storage/aws/clients.ts";
 import { grantS3Access } from "./s3-access.ts";
 
@@ -42,6 +42,11 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
     onProgress?.({ kind: "statement", sql: statement });
     return connection.run(statement);
   };
+  const failures = new Map<CatalogTable, Problem>();
+  function onFailure(table: CatalogTable, problem: Problem): void {
+    failures.set(table, problem);
+    onProgress?.({ kind: "problem", problem });
+  }
   await setUpS3(connection, snapshot, options, run);
 
   const restoreSearchPath = await searchPathStatement(connection);
@@ -50,7 +55,7 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
   try {
     await run(sql`USE ${name(database, "main")}`);
     for (const statement of await dropEarlierCatalog(connection as DuckDBConnection, snapshot)) await run(statement);
-    for (const statement of catalogStatements(snapshot, options)) await run(statement);
+    for (const statement of catalogStatements(snapshot, options, onFailure)) await run(statement);
     await run(sql`COMMIT`);
   } catch (error) {
     // A failed COMMIT has already rolled back.
@@ -59,7 +64,8 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
   } finally {
     await connection.run(restoreSearchPath);
   }
-  return snapshot;
+  const tables = snapshot.tables.filter((table) => !failures.has(table));
+  return { ...snapshot, tables, problems: [...snapshot.problems, ...failures.values()] };
 }
 
 /** The SQL that restores today's search path. USE comes first, as a bare schema means one of the current database. */
