@@ -2,6 +2,7 @@ import type { Partition, Table } from "@aws-sdk/client-glue";
 import type { RegisteredPartition, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import { within } from "../../../model/problem.ts";
+import { assertNoHiddenColumns } from "./lake-formation.ts";
 import { partitionReadings } from "./readings.ts";
 import { goesByPosition } from "./serdes/format-of.ts";
 
@@ -33,6 +34,7 @@ export async function registeredPartitions(
     const earlier = found.get(id)?.location ?? location;
     if (earlier !== location) throw invalid(`it stands twice, at ${earlier} and at ${location}`);
     const reading = readingOf(descriptor);
+    if (reading) assertNoHiddenColumns(record, definition, reading.format);
     found.set(id, reading ? { values, location, reading } : { values, location });
   }
 

@@ -21,7 +21,7 @@ export interface SavedDatabase extends Paged {
 
 export interface SavedCatalog extends Paged {
   readonly databases: Map<string, SavedDatabase>;
-  /** An empty page of partitions names no table, so it may belong to any. */
+  /** Whether each table that lacks saved partitions can have one of the empty answers, which name no table. */
   emptyPartitions: boolean;
 }
 
@@ -38,6 +38,7 @@ const HOLDERS: Record<Kind, readonly string[]> = {
 /** Sorts the records in saved answers by database and table. */
 export function readSavedCatalog(paths: readonly string[]): SavedCatalog {
   const catalog: SavedCatalog = { databases: new Map(), emptyPartitions: false };
+  let emptyAnswers = 0;
   const openList: Partial<Record<Kind, Paged>> = {};
 
   /** Files a record, and gives the list that it is part of. */
@@ -72,7 +73,7 @@ export function readSavedCatalog(paths: readonly string[]): SavedCatalog {
     if (records.length === 0 && open) lists.add(open);
     else if (records.length === 0 && kind === "partition") {
       if (document.NextToken) throw invalidSave(file, "has an empty first page of partitions, of no known table");
-      catalog.emptyPartitions = true;
+      emptyAnswers++;
     }
     for (const list of lists) Object.assign(list, document.NextToken ? { continuedIn: file } : { ended: true });
     openList[kind] = document.NextToken ? [...lists].at(-1) : undefined;
@@ -93,7 +94,16 @@ export function readSavedCatalog(paths: readonly string[]): SavedCatalog {
   for (const file of new Set(paths.flatMap(savedFiles))) {
     for (const document of savedDocuments(file).flat(2)) addDocument(document, file);
   }
+  const tables = [...catalog.databases.values()].flatMap((database) => [...database.tables.values()]);
+  catalog.emptyPartitions = emptyAnswers > 0 && emptyAnswers >= tables.filter(lacksPartitions).length;
   return catalog;
+}
+
+function lacksPartitions({ records: [saved], partitions }: SavedTable): boolean {
+  if (partitions.length > 0 || !isObject(saved?.record)) return false;
+  const { PartitionKeys: keys, Parameters: parameters } = saved.record;
+  const projected = isObject(parameters) && textOf(parameters["projection.enabled"])?.toLowerCase() === "true";
+  return Array.isArray(keys) && keys.length > 0 && !projected;
 }
 
 function entry<T>(map: Map<string, T>, key: string, create: () => NoInfer<T>): T {

@@ -7,6 +7,7 @@ import { avroColumns } from "../../metadata/schemas/avro.ts";
 import { type DeclaredColumn, tableColumns } from "../../metadata/schemas/columns.ts";
 import type { SourceTable } from "../source.ts";
 import { isSymlink, kindOf, PROVIDER, setting } from "./kinds.ts";
+import { assertNoHiddenColumns, LAKE_FORMATION_NOTE } from "./lake-formation.ts";
 import { type PartitionOrigin, registeredPartitions } from "./partitions.ts";
 import { formatOf } from "./serdes/format-of.ts";
 import { sparkFormatOf } from "./serdes/spark.ts";
@@ -22,13 +23,6 @@ type Shape = Omit<TableDefinition, "source" | "database" | "name" | "comment"> &
 
 const TEMPLATE = "storage.location.template";
 
-const LAKE_FORMATION: Note = {
-  code: "lake-formation",
-  message:
-    "it is registered with Lake Formation, whose row and column filters do not apply to direct reads; " +
-    "this view may show more than Athena does.",
-};
-
 /** Turns a Glue record into a table, under the name that its database or link gives it. */
 export async function tableOf(
   record: Table,
@@ -38,9 +32,10 @@ export async function tableOf(
   const { notes = [], ...shape } = await shapeOf(record, origin);
   const comment = record.Description || record.Parameters?.comment;
   const definition: TableDefinition = { source: "glue", database, name, ...(comment && { comment }), ...shape };
+  assertNoHiddenColumns(record, definition, definition.format);
   return {
     definition,
-    notes: record.IsRegisteredWithLakeFormation ? [LAKE_FORMATION, ...notes] : notes,
+    notes: record.IsRegisteredWithLakeFormation ? [LAKE_FORMATION_NOTE, ...notes] : notes,
     ...(shape.layout.kind === "registered" && { registered: () => registeredPartitions(record, definition, origin) }),
   };
 }

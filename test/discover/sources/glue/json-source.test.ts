@@ -70,6 +70,11 @@ test.each([
   ["cut-off tables", [{ TableList: [plain], NextToken: "x" }], { "db.*": "failed truncated-save" }],
   ["unsaved partitions", [{ Table }], { "db.t": "failed partitions-not-saved" }],
   ["no partitions", [{ Table }, { Partitions: [] }], { "db.t": "built" }],
+  [
+    "one empty answer for two tables",
+    [{ TableList: [Table, { ...Table, Name: "u" }] }, { Partitions: [] }],
+    { "db.t": "failed partitions-not-saved", "db.u": "failed partitions-not-saved" },
+  ],
   ["an unsaved table", [{ Partitions }], { "db.t": "failed table-not-saved" }],
   ["two versions", [{ Table }, { Table: { ...Table, PartitionKeys: [] } }], { "db.t": "failed saved-twice" }],
   [
