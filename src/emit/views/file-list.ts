@@ -98,9 +98,9 @@ function withShorterStem({ stem, names, shared }: Paths, length: number): Paths 
   return { stem: stem.slice(0, stem.length - shared + clear), names, shared: clear };
 }
 
-/** DuckDB takes each path as a glob, where `a[1]` would read `a1`. */
+/** DuckDB takes each path as a glob, where `a[1]` would read `a1`. A URL is none, and may start `http://[::1]`. */
 function pattern(path: string): Sql {
-  return text(path.replace(/[[*?]/g, "[$&]"));
+  return text(path.replace(/(?<!^https?:\/\/)[[*?]/g, "[$&]"));
 }
 
 /** Two characters that the paths lack. */

@@ -55,12 +55,19 @@ export function listOf(argument: Sql, type: Sql): Sql {
 /** A number that the key's type cannot hold, such as 7.6, matches nothing rather than being rounded. */
 function typedValues(argument: Sql, type: ColumnType): Sql {
   const target = typeSql(type);
+  if (type.kind === "date") return dateValues(argument);
   if (type.kind !== "bigint" && type.kind !== "decimal")
     return listOf(argument, isInteger(type) ? sql`DOUBLE` : target);
   // The result has the key's own type: DuckDB 2.0 does not prune by a key that is cast to a decimal.
   const wholeDigits = type.kind === "decimal" ? type.precision - type.scale : 19;
   const given = listOf(argument, sql`DECIMAL(38, ${38 - wholeDigits})`);
   return sql`list_filter(${given}, lambda "$number": "$number" = TRY_CAST("$number" AS ${target}))::${target}[]`;
+}
+
+/** As in a WHERE, a timestamp equals a date only at midnight, whereas text is read as a date. */
+function dateValues(argument: Sql): Sql {
+  const midnights = sql`list_filter(${listOf(argument, sql`TIMESTAMP`)}, lambda "$time": "$time" = "$time"::DATE)`;
+  return sql`CASE WHEN typeof(${argument}) LIKE 'TIMESTAMP%' THEN ${midnights}::DATE[] ELSE ${listOf(argument, sql`DATE`)} END`;
 }
 
 /**
@@ -78,7 +85,7 @@ function textValues(table: TableSnapshot, key: PartitionColumn): Sql {
 /** An argument that is not text, as the key's values would spell it. */
 function spelt(key: PartitionColumn, values: readonly string[]): Sql {
   const argument = name(key.name);
-  if (values.every((value) => /^\d{4}-\d\d-\d\d$/.test(value))) return sql`(${listOf(argument, sql`DATE`)})::VARCHAR[]`;
+  if (values.every((value) => /^\d{4}-\d\d-\d\d$/.test(value))) return sql`(${dateValues(argument)})::VARCHAR[]`;
   const width = values.reduce((shortest, value) => Math.min(shortest, value.length), Number.POSITIVE_INFINITY);
   if (!values.every((value) => /^\d+$/.test(value) && (value.length === width || value[0] !== "0"))) {
     return sql`error(${text(`The key ${key.name} is text; give its value in quotes, such as '${values[0]}'.`)})`;
