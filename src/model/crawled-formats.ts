@@ -48,6 +48,11 @@ export interface CsvLayout {
    * from data, so that the reader can notice a file that has since been given another.
    */
   readonly header?: readonly string[];
+  /**
+   * What becomes of a row labelled as a total. It is `skipped` where the sample had one that added up, and `refused`
+   * where the sample had none. If absent, it is data.
+   */
+  readonly totals?: "skipped" | "refused";
 }
 
 /** Delimited text whose layout and types were found from a sample. A value that does not fit is an error. */
@@ -64,6 +69,10 @@ export interface CrawledJsonFormat extends CrawledText {
   readonly array?: boolean;
   readonly fields: readonly KeyDecoding[];
 }
+
+/** A row is labelled as a total if its first value matches this, in any letter case, and is among its first cells. */
+export const TOTALS_LABEL = " *(grand |sub[- ]?)?totals?:? *";
+export const TOTALS_LABEL_CELLS = 3;
 
 /** A row that holds this many of the header's names is taken for a header. */
 export function namesOfAHeader(header: readonly string[]): number {

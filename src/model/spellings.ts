@@ -27,6 +27,8 @@ const GAPS = "[.\u00a0\u202f]";
 const IP_ADDRESS = "^\\d+(\\.\\d{3}){3}$";
 /** More significant digits than a double gives back. */
 const TOO_PRECISE = "[1-9](\\D?\\d){16,}\\D?[1-9]0*$";
+/** The same for JSON, where an exponent's digits must not be counted. */
+export const LONG_JSON_NUMBER = "-?[0.]*[1-9](\\.?\\d){16,}\\.?[1-9][0.]*([eE][+-]?\\d+)?";
 /** Nineteen digits, but surely below 2^63. */
 const LONG = "[1-8]\\d{18}|9[01]\\d{17}";
 
@@ -85,8 +87,11 @@ const TABLE = {
     grouping: GAPS,
     assumes: "decimal-comma",
   },
-  // DuckDB's JSON parser has already made a double of whatever has a point or an exponent.
-  "json-number": { type: "double", pattern: `-?(${whole(15)}|\\d+(\\.\\d+|(\\.\\d+)?e[+-]?\\d+))|${NOT_FINITE}` },
+  "json-number": {
+    type: "double",
+    pattern: `-?(${whole(15)}|\\d+(\\.\\d+|(\\.\\d+)?e[+-]?\\d+))|${NOT_FINITE}`,
+    unless: `^${LONG_JSON_NUMBER}$`,
+  },
   date: { type: "date", pattern: ISO_DATE },
   timestamp: { type: "timestamp", pattern: `${ISO_DATE} ${MINUTE}${seconds(6)}` },
   "iso-timestamp": { type: "timestamp", pattern: `${ISO_DATE}([t ]${MINUTE}(${seconds(6)})?)?` },

@@ -1,6 +1,7 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column } from "../../model/columns.ts";
 import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
+import { renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
 import { splitQuoted } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
@@ -22,8 +23,10 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   const checks = [
     sql`WHEN ${blank(cells)} THEN false`,
     ...(header ? [headerCheck(header, cells.slice(0, width), row)] : []),
+    ...totalsCheck(format, row),
     ...(parser ? [sql`WHEN ${fieldName(width - 1)} IS NULL THEN ${wrongRow("too few fields")}`] : []),
     ...(unused.length > 0 ? [sql`WHEN NOT ${blank(unused)} THEN ${wrongRow("a value outside the columns")}`] : []),
+    ...renamedHeaderCheck(format, row),
   ];
   const trimmed = cells.slice(0, width).map((cell) => sql`${trimmedOrNull(cell)} AS ${cell}`);
 

@@ -2,6 +2,7 @@ import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column, ColumnType } from "../../model/columns.ts";
 import type { CrawledJsonFormat, Decoding, KeyDecoding } from "../../model/crawled-formats.ts";
 import { decodeByName, decodeScalar, fileOptions, notA, unlikeSample } from "./crawled-values.ts";
+import { withLongNumbersQuoted } from "./exact-numbers.ts";
 import { mapList, packStruct, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
 
@@ -12,7 +13,10 @@ export function crawledJsonReader(format: CrawledJsonFormat, columns: readonly C
   const values = fieldValues(sql`parts`, format.fields);
   return {
     scan: (files) => sql`read_json_objects(${files}, format = ${framing}, ${fileOptions(format)})`,
-    layers: [{ select: sql`*, ${splitObject(sql`json`, format.fields, "a record")} AS parts` }],
+    layers: [
+      { select: sql`*, ${withLongNumbersQuoted(sql`json`)} AS exact_json` },
+      { select: sql`*, ${splitObject(sql`exact_json`, format.fields, "a record")} AS parts` },
+    ],
     columns: decodeByName(columns, format.fields, ({ name, type }, field, position) =>
       decode(values[position] as Sql, field, type, name, 0),
     ),

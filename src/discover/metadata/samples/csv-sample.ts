@@ -3,6 +3,7 @@ import { dialectOf } from "./csv-dialect.ts";
 import { columnNames, findHeader } from "./csv-header.ts";
 import { layoutOf, spanningRow } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows, trimSpaces, usualWidth } from "./csv-rows.ts";
+import { findTotals } from "./csv-totals.ts";
 import { type Head, TextFault } from "./head.ts";
 import { CSV_SPELLINGS, MAX_COLUMNS, type Profile, profileOf, settleConventions } from "./profile.ts";
 
@@ -37,10 +38,15 @@ export async function sampleCsv(head: Head): Promise<CsvSample | undefined> {
   if (width > MAX_COLUMNS) throw new TextFault(`has ${width} columns, and the limit is ${MAX_COLUMNS}; split it.`);
   const { header, start } = findHeader(rows, width);
   if (start < 0) return undefined;
-  const data = rows.slice(start);
-  for (const row of header ? [header, ...data] : data) checkRow(row, width, header);
+  const belowHeader = rows.slice(start);
+  for (const row of header ? [header, ...belowHeader] : belowHeader) checkRow(row, width, header);
+  const totals = findTotals(belowHeader, head.whole);
+  const data = belowHeader.filter((row) => row !== totals);
 
-  const layout = layoutOf(head, dialect, { all, header, data, width });
+  const layout: CsvLayout = {
+    ...layoutOf(head, dialect, { all, header, data: belowHeader, width }),
+    ...(totals !== "data" && { totals: totals ? "skipped" : "refused" }),
+  };
   const body = all.filter((row) => row.line > layout.skipLines);
 
   const profiled = columnNames(header, width).map((name, index) => {
@@ -56,10 +62,11 @@ export async function sampleCsv(head: Head): Promise<CsvSample | undefined> {
     compression: head.compression,
     headed: header !== undefined,
     columns,
-    remarks: remarksOn(rows.slice(0, header ? start - 1 : start), header, data, columns, head.whole),
+    remarks: remarksOn(rows.slice(0, header ? start - 1 : start), header, data, columns, layout),
     quoted: data.some((row) => row.quoted),
     singleLines: !spanningRow(all),
     ...differences(body, columns.length),
+    ...(layout.totals === "skipped" && { unlikeAthena: "a row of totals" }),
   };
 }
 
@@ -88,7 +95,7 @@ function remarksOn(
   header: Row | undefined,
   data: readonly Row[],
   columns: CsvSample["columns"],
-  whole: boolean,
+  { totals }: CsvLayout,
 ): CsvSample["remarks"] {
   const remarks = [];
   const title = titles.find((row) => !row.cells[0]?.startsWith("sep="));
@@ -99,10 +106,7 @@ function remarksOn(
     const text = `holds only text, so its first row may be names or values, and ${guess}; if that is wrong, declare the columns.`;
     remarks.push({ code: "header-guessed", text });
   }
-  if (whole && data.length > 1 && /^(grand )?totals?:?$/i.test(data.at(-1)?.cells[0]?.trim() ?? "")) {
-    const text = "ends with a row of totals, which is read as data; remove it, or sums will count it too.";
-    remarks.push({ code: "totals-row", text });
-  }
+  if (totals === "skipped") remarks.push({ code: "totals-row", text: "has a row of totals, which is left out." });
   const serial = columns.find(
     ({ name, index, fits }) =>
       fits && TIME_NAME.test(name) && data.every(({ cells }) => SERIAL_DATE.test(cells[index]?.trim() ?? "")),

@@ -111,7 +111,9 @@ function profileOfScalars(values: readonly string[]): Profile {
   if (word === undefined) {
     const numbers = values.map((value) => value.slice(NUMBER_MARK.length));
     const spellings = ["integer", "json-number"] as const;
-    return { fits: spellings.filter((name) => numbers.every((number) => fitsSpelling(number, name))) };
+    const fits = spellings.filter((name) => numbers.every((number) => fitsSpelling(number, name)));
+    const tooLong = fits.length === 0 ? numbers.find((number) => !fitsSpelling(number, "json-number")) : undefined;
+    return { fits, doubt: tooLong?.slice(0, 100) };
   }
   if (values.some((value) => value.startsWith(NUMBER_MARK))) return { fits: [], doubt: word.slice(0, 100) };
   return profileOf(values, TIME_SPELLINGS);

@@ -44,9 +44,13 @@ export function textTable(files: readonly SampledFile[]): FileColumns {
 
   const byLine =
     files.length > MAX_STRICT_FILES && samples.every((sample) => sample.kind === "csv" && sample.singleLines);
+  // Where one file has `Total` as an ordinary value, the others may have it past their samples.
+  const totalIsData = samples.some((sample) => sample.kind === "csv" && !sample.layout.totals);
   const distinct = new Map<string, { format: CrawledFormat }>();
   const readings = samples.map((sample, index) => {
-    const format = formatFor(sample, decodings[index] as KeyDecoding[], byLine);
+    let format = formatFor(sample, decodings[index] as KeyDecoding[], byLine);
+    if (totalIsData && format.kind === "crawled-csv" && format.totals === "refused")
+      format = { ...format, totals: undefined };
     const key = JSON.stringify(format);
     const reading = distinct.get(key) ?? { format };
     distinct.set(key, reading);

@@ -1,0 +1,71 @@
+import { appendFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ENGINES, engine } from "../../../support/engines.ts";
+import { crawl } from "./lake.ts";
+
+const ROWS = "item,amount\na,100\nb,20\n";
+
+test.each(ENGINES)("a row of totals is never summed on DuckDB %s", async (version) => {
+  const files = {
+    plain: `${ROWS}Total,120\n`,
+    grand: `${ROWS}\nGRAND TOTAL:,120`,
+    second_cell: "id,item,amount\n1,a,100\n2,b,20\n,Total,120\n",
+    among_ids: "id,amount\n1,100\n2,20\nTotal,120\n",
+    commas: "item;amount\na;99,5\nb;20,5\nTotal;120\n",
+    loose: `${ROWS} \nTotal,120\r\n`,
+  };
+  const all = Object.entries({ ...files, late: ROWS }).map(([name, rows]) => [`${name}/a.csv`, rows]);
+  const lake = await crawl(Object.fromEntries(all), {}, await engine(version));
+  const sum = (name) => lake.db.rows(`SELECT sum(amount)::INT AS sum, count(*)::INT AS n FROM lake.${name}`);
+  for (const name of Object.keys(files)) expect(await sum(name), name).toEqual([{ sum: 120, n: 2 }]);
+  expect(await lake.columns("among_ids")).toBe("id BIGINT, amount BIGINT");
+  expect(lake.notes("plain")["totals-row"]).toContain("left out");
+
+  appendFileSync(join(lake.root, "late/a.csv"), "Total,120\n");
+  await expect(sum("late")).rejects.toThrow('late/a.csv: the row "Total,120" seems to hold totals');
+});
+
+test("Total is data where it stands among other values, and a row that may be either fails the table", async () => {
+  const lake = await crawl({
+    "firms/1.csv": "firm,n\nBP,1\nTotal,7\nShell,2\n",
+    "firms/2.csv": "firm,n\nBP,1\n",
+    "wrong_sum/a.csv": `${ROWS}Total,7\n`,
+    "subtotals/a.csv": `${ROWS}Subtotal,120\nc,1\nSubtotal,1\n`,
+  });
+  appendFileSync(join(lake.root, "firms/2.csv"), "Total,3\n");
+  expect(await lake.db.rows("SELECT sum(n)::INT AS n FROM lake.firms WHERE firm = 'Total'")).toEqual([{ n: 10 }]);
+  expect(lake.problems).toMatchObject([
+    { table: "subtotals", message: expect.stringContaining('line 4, a row that starts with "Subtotal"') },
+    { table: "wrong_sum", message: expect.stringContaining('line 4, a row that starts with "Total"') },
+  ]);
+});
+
+test.each(ENGINES)("a wholly renamed header is no row on DuckDB %s", async (version) => {
+  const lake = await crawl({ "t/a.csv": "id,name,total\n1,x,NA\n2,y,3\n" }, {}, await engine(version));
+  writeFileSync(join(lake.root, "t/a.csv"), "a,b,c\n1,x,2\n");
+  for (const selected of ["count(*)", "name"]) {
+    await expect(lake.db.rows(`SELECT ${selected} FROM lake.t`)).rejects.toThrow(
+      /a.csv: the row "a,b,c" .* new header/,
+    );
+  }
+});
+
+test.each(ENGINES)("a JSON number is exact or an error on DuckDB %s", async (version) => {
+  const long = "12345678901234567.89";
+  const lake = await crawl(
+    {
+      "sampled/a.json": `{"s":"a \\": ${long}","v":${long},"o":{"l":[1.5, -${long}e2]},"d":1.2345678901234567E10}`,
+      "late/a.json": '{"v":0.5,"l":[0.0012345678901234567]}\n',
+    },
+    {},
+    await engine(version),
+  );
+  expect(await lake.rows("sampled")).toEqual([
+    [`a ": ${long}`, long, { l: ["1.5", `-${long}e2`] }, 12345678901.234568],
+  ]);
+  expect(lake.notes("sampled")["kept-as-text"]).toContain(long);
+  expect(await lake.rows("late")).toEqual([[0.5, [0.0012345678901234567]]]);
+  appendFileSync(join(lake.root, "late/a.json"), `{"v": ${long}}\n`);
+  await expect(lake.rows("late")).rejects.toThrow(`v holds "${long}"`);
+});
