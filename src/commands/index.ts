@@ -8,11 +8,13 @@ import { queryCommand } from "./query.ts";
 import { rewriteCommand } from "./rewrite.ts";
 import { scheduleCommand } from "./schedule.ts";
 import { secretsCommand } from "./secrets.ts";
+import { setupCommand } from "./setup.ts";
 import { supersetCommand } from "./superset.ts";
 
 /** In the order that help shows them. */
 export const commands: readonly Command[] = [
   buildCommand,
+  setupCommand,
   attachCommand,
   listCommand,
   demoCommand,

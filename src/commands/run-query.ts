@@ -23,7 +23,8 @@ const MOST_ENTRIES = 10_000;
 
 export function printScript(invocation: Invocation<typeof queryFlags>): Promise<number> {
   return withRewriter(invocation, { portable: true }, async (rewriter) => {
-    await writeOut(scriptOf(await rewriter.rewrite(invocation.argument)));
+    const { timeZone, proxy } = invocation.flags;
+    await writeOut(scriptOf(await rewriter.rewrite(invocation.argument), { timeZone, proxy }));
   });
 }
 

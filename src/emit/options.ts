@@ -6,8 +6,10 @@ export interface EmitOptions {
   readonly partitionTime?: boolean;
   /** Read `s3://BUCKET/KEY` from `PROXY/BUCKET/KEY`. */
   readonly proxy?: string;
-  /** False leaves the S3 secrets out of a script. */
+  /** False leaves the S3 secrets out of the set-up. */
   readonly secrets?: boolean;
+  /** The AWS profile that DuckDB reads S3 as. */
+  readonly profile?: string;
 }
 
 /** Paths are appended to a proxy's URL and stored in the output, so it may have no query and no credential. */

@@ -3,7 +3,7 @@ import { describeObject, dropStatements, ownershipOf, takenNames } from "../buil
 import { openStoredCatalog } from "../build/stored-catalog.ts";
 import { type DiscoverOptions, discover } from "../discover/discover.ts";
 import { name, type Sql, sql, text } from "../duckdb/sql.ts";
-import { s3Setup } from "../emit/catalog/s3-setup.ts";
+import { connectionSetup, directBuckets } from "../emit/catalog/connection-setup.ts";
 import { catalogStatements } from "../emit/catalog/statements.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { checkProxy } from "../emit/options.ts";
@@ -11,7 +11,8 @@ import { CatalogError } from "../model/errors.ts";
 import { ownedNames } from "../model/names.ts";
 import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
 import { createAws } from "../storage/aws/clients.ts";
-import { grantS3Access } from "./s3-access.ts";
+import { profileInUse } from "../storage/aws/profiles.ts";
+import { networkFor, setUpWithKeys } from "./s3-access.ts";
 
 /** What `attachCatalog` needs of a connection. One from any version of `@duckdb/node-api` has it. */
 export interface Connection {
@@ -24,6 +25,8 @@ export interface AttachOptions extends DiscoverOptions, EmitOptions {
   readonly database?: string;
   /** Attach this snapshot, and discover nothing. */
   readonly snapshot?: Snapshot;
+  /** False leaves your DuckDB's time zone, tuning, proxy and certificates as they are. */
+  readonly settings?: boolean;
 }
 
 /**
@@ -47,7 +50,7 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
     failures.set(table, problem);
     onProgress?.({ kind: "problem", problem });
   }
-  await setUpS3(connection, snapshot, options, run);
+  await setUp(connection, snapshot, options, run);
 
   const restoreSearchPath = await searchPathStatement(connection);
   await run(sql`ATTACH IF NOT EXISTS ':memory:' AS ${name(database)}`);
@@ -76,17 +79,23 @@ async function searchPathStatement(connection: Connection): Promise<Sql> {
 }
 
 /** DuckDB's own credential chain refreshes itself, but knows nothing of an identity that was passed to us. */
-async function setUpS3(
+async function setUp(
   connection: Connection,
   { tables }: Snapshot,
   options: AttachOptions,
   run: (statement: Sql) => Promise<unknown>,
 ): Promise<void> {
-  if (options.credentials || options.profile || options.s3Client) {
+  const { proxy, secrets, settings } = options;
+  const signsIn = secrets !== false && directBuckets(tables, options).length > 0;
+  const passed = options.credentials || options.profile || options.s3Client;
+  const profile = signsIn && !passed ? await profileInUse(undefined) : undefined;
+  if (passed || profile?.beyondDuckDB) {
     const aws = createAws(options, options.signal);
-    await grantS3Access(connection, tables, aws, options).finally(() => aws.close());
+    await setUpWithKeys(connection, tables, aws, { proxy, secrets, settings }).finally(() => aws.close());
   } else {
-    for (const statement of s3Setup(tables, options)) await run(statement);
+    const network = await networkFor(tables, undefined, settings);
+    const statements = connectionSetup(tables, { proxy, secrets, settings, network, profile: profile?.name });
+    for (const statement of statements) await run(statement);
   }
 }
 

@@ -1,5 +1,5 @@
 import { name, type Sql, sql, verbatim } from "../duckdb/sql.ts";
-import { s3Setup } from "../emit/catalog/s3-setup.ts";
+import { asScript, connectionSetup, type SetupOptions } from "../emit/catalog/connection-setup.ts";
 import { tableQuery } from "../emit/views/table-query.ts";
 import { isLive } from "../model/formats.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
@@ -44,9 +44,12 @@ export function tablesRead(reads: readonly Read[]): TableSnapshot[] {
   return used.map(({ listing }) => listing);
 }
 
-/** It loads httpfs where that is needed, and makes no secret, so the user's own stay in force. */
-export function scriptOf({ sql: statements, check, reads }: Rewritten): string {
+/** It loads httpfs where that is needed, and makes no secret. It changes settings only where `setup` asks for that. */
+export function scriptOf(
+  { sql: statements, check, reads }: Rewritten,
+  setup: SetupOptions = { settings: false },
+): string {
   // The duckdb CLI carries on after an error, but not within one line.
   const query = check ? sql`${check}; ${statements}` : statements;
-  return [...s3Setup(tablesRead(reads), { secrets: false }), query].map((statement) => `${statement};\n`).join("");
+  return asScript([...connectionSetup(tablesRead(reads), { ...setup, secrets: false }), query]);
 }

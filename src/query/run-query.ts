@@ -1,11 +1,11 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { openEngine } from "../duckdb/engine.ts";
-import { type Sql, sql, text } from "../duckdb/sql.ts";
+import type { Sql } from "../duckdb/sql.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import type { Read } from "./prune/prune.ts";
 import { tablesRead } from "./rewrite.ts";
 import type { Rewriter, RewriterOptions } from "./rewriter.ts";
-import { grantS3Access } from "./s3-access.ts";
+import { setUpWithKeys } from "./s3-access.ts";
 
 interface QueryOptions extends RewriterOptions {
   /** Runs the rewritten query, and gives its result as text. */
@@ -51,15 +51,14 @@ export async function* runQuery(source: string, rewriter: Rewriter, options: Que
 }
 
 async function* execute(query: Sql, reads: readonly Read[], { session }: Rewriter, options: QueryOptions) {
-  const { signal, timeZone } = options;
+  const { signal } = options;
   // Unlike a build, this is a DuckDB at work for the user: it loads what the query needs.
   const engine = await openEngine({ autoinstall_known_extensions: "true", autoload_known_extensions: "true" });
   const { connection } = engine;
   const interrupt = () => connection.interrupt();
   signal?.addEventListener("abort", interrupt);
   try {
-    if (timeZone !== undefined) await connection.run(sql`SET TimeZone = ${text(timeZone)}`);
-    const redact = await grantS3Access(connection, tablesRead(reads), session.aws, options);
+    const redact = await setUpWithKeys(connection, tablesRead(reads), session.aws, options);
     try {
       signal?.throwIfAborted();
       yield* options.format(connection, query);

@@ -1,5 +1,5 @@
 import { name, type Sql, sql } from "../duckdb/sql.ts";
-import { s3Setup } from "../emit/catalog/s3-setup.ts";
+import { connectionSetup } from "../emit/catalog/connection-setup.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { tableQuery } from "../emit/views/table-query.ts";
 import { foldName, nameKey } from "../model/names.ts";
@@ -29,5 +29,5 @@ export function viewStatements(
     if (ownersOf(table).size === 1) return [create(usual)];
     return [sql`DROP VIEW IF EXISTS ${name(usual)}`, create(viewOf(table, "."))];
   });
-  return [...s3Setup(tables, { secrets: false }), ...views];
+  return [...connectionSetup(tables, { secrets: false, settings: false }), ...views];
 }

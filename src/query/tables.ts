@@ -3,7 +3,7 @@ import type { Dated } from "../cache/freshness.ts";
 import { TtlCache } from "../cache/ttl-cache.ts";
 import { sortPartitions } from "../discover/listing/partition-order.ts";
 import type { FoundTable, Session } from "../discover/session.ts";
-import { bucketsOf } from "../emit/catalog/s3-setup.ts";
+import { bucketsOf } from "../emit/catalog/connection-setup.ts";
 import type { RegisteredPartition, TableDefinition } from "../model/definition.ts";
 import { isS3 } from "../model/location.ts";
 import { nameKey } from "../model/names.ts";

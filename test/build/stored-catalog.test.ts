@@ -71,20 +71,6 @@ test("statistics show in $partitions and reach the planner, but decide no result
   expect(await db.rows("SELECT count(*) AS n, min(id) AS id FROM db.t WHERE id < 5")).toEqual([{ n: "1", id: 1 }]);
 });
 
-test("a script sets up each bucket with a refreshing secret and no key", () => {
-  const snapshot = snapshotOf(tableOf({ buckets }));
-  const setup = (options) => toSql(snapshot, options).match(/^(INSTALL|LOAD|CREATE OR REPLACE SECRET).*/gm);
-  const chain = "TYPE s3, PROVIDER credential_chain, REFRESH auto";
-  expect(setup({})).toEqual([
-    "LOAD httpfs;",
-    `CREATE OR REPLACE SECRET "glue_duckdb_lake" (${chain}, SCOPE 's3://lake/', REGION 'eu-west-1', ENDPOINT 's3.eu-west-1.amazonaws.com', REQUESTER_PAYS true);`,
-    `CREATE OR REPLACE SECRET "glue_duckdb_on__46_site" (${chain}, SCOPE 's3://on.site/', REGION 'us-east-1', ENDPOINT '127.0.0.1:9000', USE_SSL false, URL_STYLE 'path');`,
-  ]);
-  expect(setup({ secrets: false })).toEqual(["LOAD httpfs;"]);
-  expect(setup({ proxy: "http://localhost:3203/" })).toEqual(["LOAD httpfs;"]);
-  expect(toSql(snapshotOf(tableOf({})))).not.toContain("httpfs");
-});
-
 test.each(ENGINES)("the set-up leaves installing httpfs to the settings of DuckDB %s", async (version) => {
   const db = await engine(version);
   await db.run(`SET extension_directory = ${quote(scratch())}; SET autoload_known_extensions = true`);

@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
 import { attachCatalog, discover } from "../../src/index.ts";
-import { grantS3Access } from "../../src/query/s3-access.ts";
+import { setUpWithKeys } from "../../src/query/s3-access.ts";
+import { createAws } from "../../src/storage/aws/clients.ts";
+import { tableOf } from "../emit/tables.ts";
 import { duckdb, scratch } from "../support/duckdb.ts";
 import { makeLake } from "./lake.ts";
 
@@ -53,22 +55,28 @@ test("a snapshot goes into a database that exists, but never over the caller's o
   expect(await db.rows("FROM db.two")).toHaveLength(4);
 });
 
-test("credentials reach DuckDB as temporary secrets, and no error shows them", async () => {
-  const credentials = { accessKeyId: "AKIAEXAMPLE", secretAccessKey: "it's-secret", sessionToken: "long-token" };
-  const aws = { s3: async () => ({ config: { credentials: async () => credentials } }) };
-  const buckets = [{ name: "far", region: "eu-west-1" }];
-  const tables = [{ definition: { format: { kind: "parquet" } }, buckets }];
-  const statements = [];
-  const redact = await grantS3Access({ run: async (statement) => statements.push(statement) }, tables, aws, {});
-  expect(statements.at(-1)).toMatch(
-    /TEMPORARY SECRET.*SECRET 'it''s-secret'.*SCOPE 's3:\/\/far\/', REGION 'eu-west-1'/,
-  );
+test("the connection is put in UTC, unless its settings are to be left alone", async () => {
+  const { db, glueJson } = await setUp();
+  const zone = async () => (await db.rows("SELECT current_setting('TimeZone') AS zone"))[0].zone;
+  await db.run("SET TimeZone = 'Asia/Tokyo'");
+  await attachCatalog(db.connection, { glueJson, settings: false });
+  expect(await zone()).toBe("Asia/Tokyo");
+  await attachCatalog(db.connection, { glueJson });
+  expect(await zone()).toBe("UTC");
+});
+
+test("no error shows the credentials that DuckDB was given", async () => {
+  const aws = createAws({
+    credentials: { accessKeyId: "AKIAEXAMPLE", secretAccessKey: "it's-secret", sessionToken: "long-token" },
+  });
+  const tables = [tableOf({ buckets: [{ name: "far", region: "eu-west-1" }] })];
+  const redact = await setUpWithKeys({ run: async () => {} }, tables, aws, {});
   expect(redact(new Error("403 for AKIAEXAMPLE with long-token"))).toBe("403 for [hidden] with [hidden]");
 
   const run = async (statement) => {
     if (statement.includes("SECRET")) throw new Error(`Binder Error: no such option\n\nLINE 1: ${statement}`);
   };
-  const error = await grantS3Access({ run }, tables, aws, {}).catch((thrown) => thrown);
-  expect(error.message).toBe("DuckDB refused the secret for the bucket far: Binder Error: no such option");
+  const error = await setUpWithKeys({ run }, tables, aws, {}).catch((thrown) => thrown);
+  expect(error.message).toBe("DuckDB refused the connection's set-up: Binder Error: no such option");
   expect(error.cause).toBeUndefined();
 });

@@ -5,6 +5,7 @@ import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { type CatalogTable, countBytes, countFiles, type Snapshot } from "../../model/snapshot.ts";
 import { withoutTextRanges } from "../../model/statistics.ts";
 import type { EmitOptions } from "../options.ts";
+import { asScript, storedSetup } from "./connection-setup.ts";
 
 export const FORMAT_VERSION = 1;
 
@@ -103,7 +104,7 @@ export function* listingInserts(tables: readonly CatalogTable[]): Generator<Inse
 }
 
 /** The report and the build's own row, which comes last and so marks a catalog as whole. */
-export function closingStatements(report: Omit<Snapshot, "tables">, options: EmitOptions = {}): Sql[] {
+export function closingStatements(report: Snapshot, options: EmitOptions = {}): Sql[] {
   const problems = report.problems.map(({ database, table, status, code, message }) => ({
     source_database: database,
     source_table: table,
@@ -111,11 +112,12 @@ export function closingStatements(report: Omit<Snapshot, "tables">, options: Emi
     code,
     message,
   }));
-  const { partitionTime, proxy, secrets } = options;
+  const { partitionTime, proxy, secrets, profile } = options;
+  const setup = asScript(storedSetup(report.tables, options));
   const build = {
     format_version: FORMAT_VERSION,
     built_at: report.builtAt,
-    options: JSON.stringify({ partitionTime, proxy, secrets }),
+    options: JSON.stringify({ partitionTime, proxy, secrets, profile, setup }),
   };
   return [...insert("problems", problems), ...insert("build", [build])].map(({ statement }) => statement(text));
 }

@@ -1,7 +1,7 @@
 import { remark, type Sql, verbatim } from "../../duckdb/sql.ts";
 import type { Snapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
-import { s3Setup } from "./s3-setup.ts";
+import { storedSetup } from "./connection-setup.ts";
 import { CATALOG_HEADING, statementGroups } from "./statements.ts";
 
 const HEADER = "-- Written by glue-duckdb. Load it with: duckdb -init FILE\n";
@@ -9,8 +9,7 @@ const HEADER = "-- Written by glue-duckdb. Load it with: duckdb -init FILE\n";
 /** `init.sql` in pieces, so that a large one need never be one string. */
 export function* scriptChunks(snapshot: Snapshot, options: EmitOptions = {}): Generator<string> {
   yield HEADER;
-  const setup = s3Setup(snapshot.tables, options);
-  if (setup.length > 0) yield* section("S3 access", setup);
+  yield* section("The connection's set-up", storedSetup(snapshot.tables, options));
   for (const [heading, statements] of statementGroups(snapshot, options)) yield* section(heading, statements);
 }
 
@@ -27,7 +26,7 @@ export function isOurScript(script: string): boolean {
   return script.startsWith(HEADER);
 }
 
-/** One of our scripts less its S3 set-up, so that it loads with no extension. */
+/** One of our scripts less its set-up, so that it loads with no extension. */
 export function withoutSetup(script: string): Sql {
   return verbatim(script.slice(Math.max(0, script.indexOf(`\n${remark(CATALOG_HEADING)}\n`))));
 }

@@ -6,6 +6,8 @@ import { explainAwsError, missingRegion } from "./errors.ts";
 import { retryStrategy } from "./retries.ts";
 import { type AwsOptions, resolveSettings, type Service, type ServiceSettings } from "./settings.ts";
 
+export type Credentials = Awaited<ReturnType<S3Client["config"]["credentials"]>>;
+
 export const DEFAULT_CONCURRENCY = 64;
 const DEFAULT_REQUEST_TIMEOUT = 30_000;
 const LONGEST_CONNECT = 10_000;
@@ -20,6 +22,8 @@ export interface Aws {
   settings(service: Service): Promise<ServiceSettings>;
   glue(region?: string): Promise<GlueClient>;
   s3(region?: string): Promise<S3Client>;
+  /** Signs in, or gives the credentials of the last time while they hold. Throws where there are none. */
+  credentials(service: Service): Promise<Credentials>;
   /** A hash that differs between identities, regions and endpoints. Throws where there are no credentials. */
   scope(): Promise<string>;
   close(): void;
@@ -105,9 +109,17 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     });
   }
 
+  async function credentials(service: Service): Promise<Credentials> {
+    try {
+      const source = await credentialsFor(service);
+      return typeof source === "function" ? await source() : source;
+    } catch (error) {
+      throw explainAwsError(error, { action: "Signing in", resource: "AWS" });
+    }
+  }
+
   async function identityFor(service: Service) {
-    const source = await credentialsFor(service);
-    const { accountId, accessKeyId, expiration } = typeof source === "function" ? await source() : source;
+    const { accountId, accessKeyId, expiration } = await credentials(service);
     const { AWS_PROFILE, AWS_ROLE_ARN } = process.env;
     // A role gets new keys in every process, so it is known by its account and by what selects it.
     const who = accountId && expiration ? [accountId, options.profile ?? AWS_PROFILE, AWS_ROLE_ARN] : accessKeyId;
@@ -119,6 +131,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     options,
     signal,
     settings,
+    credentials,
     glue: (region) =>
       clientFor("glue", region, options.glueClient, async (config) => {
         const { GlueClient } = await import("@aws-sdk/client-glue");

@@ -30,7 +30,7 @@ export interface ServiceSettings {
 }
 
 /** A setting under the first of its environment variables that is set, or else in the profile. */
-async function setting(profile: string | undefined, variables: string[], name: string, service?: Service) {
+export async function setting(profile: string | undefined, variables: string[], name: string, service?: Service) {
   const { loadConfig } = await import("@smithy/core/config");
   const value = await loadConfig<string>(
     {

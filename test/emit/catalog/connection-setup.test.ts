@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { connectionSetup } from "../../../src/emit/catalog/connection-setup.ts";
+import { toSql } from "../../../src/emit/catalog/script.ts";
+import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
+import { runCli } from "../../support/cli.ts";
+import { duckdb, scratch } from "../../support/duckdb.ts";
+import { ENGINES, engine } from "../../support/engines.ts";
+import { fillWithOneRow, partitionOf, snapshotOf, tableOf, writeCatalog } from "../tables.ts";
+
+const HOUR = 3_600_000;
+const RECENT_ROWS = "SELECT count(*)::INT AS n FROM db.t WHERE _partition_time >= now() - INTERVAL 6 HOUR";
+
+/** One row, in a partition that is two hours old. */
+async function recentSnapshot() {
+  const root = scratch();
+  const partitions = [partitionOf(["1"], `${root}/1/`, ["a"], Date.now() - 2 * HOUR)];
+  await fillWithOneRow(root, partitions);
+  return snapshotOf(tableOf({ keys: { k: "int" }, partitions, timed: true }));
+}
+
+test.each(ENGINES)("in Tokyo, the script and the stored set-up find a recent partition on %s", async (version) => {
+  const snapshot = await recentSnapshot();
+  const path = await writeCatalog(join(scratch(), "c.duckdb"), snapshot);
+  const file = await engine(version, { path, readOnly: true });
+  await file.run("SET TimeZone = 'Asia/Tokyo'");
+  expect(await file.rows(RECENT_ROWS)).toEqual([{ n: 0 }]);
+  const [{ setup }] = await file.rows("SELECT options->>'setup' AS setup FROM _catalog.build");
+  await file.run(setup);
+  expect(await file.rows(RECENT_ROWS)).toEqual([{ n: 1 }]);
+
+  const script = await engine(version);
+  await script.run(`SET TimeZone = 'Asia/Tokyo'; ${toSql(snapshot)}`);
+  expect(await script.rows(RECENT_ROWS)).toEqual([{ n: 1 }]);
+});
+
+test("`setup` serves a catalog that stores no set-up", async () => {
+  const path = await writeCatalog(join(scratch(), "c.duckdb"), await recentSnapshot());
+  const earlier = await engine("1.5", { path });
+  await earlier.run("UPDATE _catalog.build SET options = '{}'");
+  await earlier.close();
+  const { stdout } = await runCli(["setup", "--catalog", path]);
+  const db = await duckdb({ path, readOnly: true });
+  await db.run(`SET TimeZone = 'Asia/Tokyo'; ${stdout}`);
+  expect(await db.rows(RECENT_ROWS)).toEqual([{ n: 1 }]);
+});
+
+test.each([
+  ["eu-west-1", "s3.eu-west-1.amazonaws.com"],
+  ["cn-north-1", "s3.cn-north-1.amazonaws.com.cn"],
+  ["us-gov-west-1", "s3.us-gov-west-1.amazonaws.com"],
+  ["us-iso-east-1", "s3.us-iso-east-1.c2s.ic.gov"],
+  ["eusc-de-east-1", "s3.eusc-de-east-1.amazonaws.eu"],
+])("a bucket in %s is at %s", (region, host) => {
+  expect(endpointOf({ name: "lake", region }).host).toBe(host);
+});
+
+// httpfs exists here for 1.5 alone, but every version parses a secret before it looks for the extension.
+test.each(ENGINES)("DuckDB %s parses every statement", async (version) => {
+  const db = await engine(version);
+  await db.run("SET autoload_known_extensions = false");
+  const tables = [tableOf({ buckets: [{ name: "on.site", region: "eu-west-1", requesterPays: true }] })];
+  const network = { caBundle: "/ca.pem", proxyFor: () => new URL("http://user:password@proxy:3128") };
+  const keys = { accessKeyId: "key", secretAccessKey: "it's-secret" };
+  const statements = [{ profile: "it's", network }, { keys }].flatMap((options) => connectionSetup(tables, options));
+  expect(statements.length).toBeGreaterThan(10);
+  for (const statement of statements) {
+    await db
+      .run(statement)
+      .catch((error) =>
+        expect(error.message, statement).toMatch(/exists in the (httpfs|aws) extension|httpfs.*not found/s),
+      );
+  }
+});
