@@ -1,5 +1,5 @@
 import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
-import type { Note, Partition, Problem } from "../../model/snapshot.ts";
+import type { Note, Partition, Problem, TableSnapshot } from "../../model/snapshot.ts";
 import type { ListingContext } from "../../storage/store.ts";
 
 /** What sources and listings share during one run. */
@@ -30,8 +30,19 @@ export interface Selection {
   table(database: string, table: string): boolean;
 }
 
+/** The tables of the output that a rebuild replaces. */
+export interface BuiltTables {
+  readonly definitions: readonly TableDefinition[];
+  /** The table as that output has it, if it does. */
+  read(table: TableDefinition): Promise<TableSnapshot | undefined>;
+}
+
 /**
  * Yields every selected table. A table or database that goes wrong is a `problem` entry; the source throws only
  * where it cannot be walked at all.
  */
-export type Source = (selection: Selection, context: DiscoveryContext) => AsyncIterable<SourceEntry>;
+export type Source = (
+  selection: Selection,
+  context: DiscoveryContext,
+  built?: BuiltTables,
+) => AsyncIterable<SourceEntry>;

@@ -24,7 +24,8 @@ export function crawledTable(
   if (found.columns.length === 0) {
     throw new CatalogError("no-columns", `${files[0]?.path} has no columns; remove it, or leave it out.`);
   }
-  const notes: Note[] = [...found.notes, ...checkCopies(files)];
+  assertNoCopies(files);
+  const notes: Note[] = [...found.notes];
   if (incomplete !== undefined) {
     const message = `Some folders, such as ${folders[incomplete]?.[0]}, lack a key that others have; it is NULL there.`;
     notes.push({ code: "missing-key", message });
@@ -54,15 +55,15 @@ export function crawledTable(
   };
 }
 
-/** A file beside its own copy would double its rows. A numbered one may as well be a second download of other rows. */
-function checkCopies(files: FileGroup["files"]): Note[] {
+/** A file beside its own copy would double its rows. A numbered one is a second download, and may repeat only some. */
+function assertNoCopies(files: FileGroup["files"]): void {
   const paths = new Set(files.map(({ path }) => path));
-  const twins = (nameOf: (path: string) => string) => {
-    const twin = files.find(({ path }) => nameOf(path) !== path && paths.has(nameOf(path)))?.path;
-    return twin && `${twin} seems to be a copy of ${nameOf(twin)}`;
-  };
-  const advice = "remove one, or choose with --include-path.";
-  const [packed, numbered] = [twins(unpackedName), twins(originalName)];
-  if (packed) throw new CatalogError("copied-file", `${packed}, so its rows would come twice; ${advice}`);
-  return numbered ? [{ code: "copied-file", message: `${numbered}, and both are read; if it is, ${advice}` }] : [];
+  for (const path of paths) {
+    const original = [unpackedName(path), originalName(path)].find((other) => other !== path && paths.has(other));
+    if (original === undefined) continue;
+    throw new CatalogError(
+      "copied-file",
+      `${path} seems to be a copy of ${original}, so its rows would come twice; remove or rename one, or choose with --include-path.`,
+    );
+  }
 }

@@ -1,3 +1,5 @@
+import { versionWord } from "./versions.ts";
+
 export type DataKind = "parquet" | "csv" | "json" | "orc" | "avro";
 
 const KINDS = new Map<string, DataKind>([
@@ -55,10 +57,20 @@ export function plainName(name: string): string {
   return words?.join("_") ?? "";
 }
 
-/** What the names of a series of files share: `sales` for `sales_2026-03.csv`, nothing for `part-00000.parquet`. */
+/**
+ * What the names of a series of files share: `sales` for `sales_2026-03.csv`, nothing for `part-00000.parquet`. Another
+ * version of a file is in another series: `sales_backup` for `sales_2026-03_backup.csv`.
+ */
 export function seriesName(path: string): string {
   const name = baseName(path);
-  const all = plainName(name).split("_");
+  const plain = plainName(name);
+  const series = nameWithoutSerial(name, plain);
+  const version = versionWord(plain);
+  return version && !versionWord(series) ? [series, version].filter(Boolean).join("_") : series;
+}
+
+function nameWithoutSerial(name: string, plain: string): string {
+  const all = plain.split("_");
   const firstWord = all.findIndex((word) => !/^\d+$/.test(word));
   const rest = all.slice(Math.max(firstWord, 0));
   // A date may come first, as in `2026-03_sales.csv`.

@@ -4,6 +4,7 @@ import { baseName, plainName, seriesName } from "./file-names.ts";
 import { folderAbovePartitions, isPartitionFolder, segmentsBelow } from "./folder-keys.ts";
 import { type CrawledFile, foldersAbove, type Inventory } from "./inventory.ts";
 import { alike, cluster, SHARE_ANY, SHARE_HALF, SHARE_MOST, SHARE_NEARLY_ALL, unionShape } from "./shapes.ts";
+import { mayBeVersions, versionWord } from "./versions.ts";
 
 /** Files that make one table. */
 export interface FileGroup {
@@ -33,11 +34,13 @@ export function findTables({ root, partial, files, managed }: Inventory): FileGr
   function tablesUnder(folder: string): FileGroup[] {
     const ownFiles = (byHome.get(folder) ?? []).flatMap(([, some]) => some);
     const ownTables = tablesAmong(ownFiles, folder, folder === root ? placeOfRoot : "folder");
-    const branches = [ownTables, ...(children.get(folder) ?? []).map(tablesUnder)];
+    const subFolders = children.get(folder) ?? [];
+    const branches = [ownTables, ...subFolders.map(tablesUnder)];
     const tables = branches.flat();
     // The folders right under the location are tables, however alike. Deeper ones that are alike are partitions.
     if (folder === root || aboveManaged.has(folder) || tables.length < 2) return tables;
     if (branches.some((branch) => branch.length > 1) || !allAlike(tables)) return tables;
+    if (mayBeVersions(subFolders.map((child) => plainName(baseName(child.slice(0, -1)))))) return tables;
     return [{ folder, files: tables.flatMap((table) => table.files), merged: true }];
   }
   return tablesUnder(root);
@@ -68,6 +71,9 @@ function tablesAmong(all: readonly CrawledFile[], folder: string, place: Place):
     const tables = [...series].flatMap(([name, members]) =>
       partitioned ? [{ folder, files: members, label: name }] : splitByColumns(members, name, folder, place),
     );
+    if (series.size > 1 && [...series.keys()].some(versionWord)) return tables;
+    // One series in the location itself goes by its own name, as it will once other files lie beside it.
+    if (place === "root" && !partitioned && series.size === 1 && !series.has("")) return tables;
     // Loose files beside the folders of tables have nothing to do with each other.
     if (place === "beside-tables" && !partitioned) return tables;
     const likeness = place === "folder" || partitioned ? SHARE_MOST : SHARE_NEARLY_ALL;
@@ -102,6 +108,21 @@ function splitByColumns(members: readonly CrawledFile[], series: string, folder:
   return groups.map((files) => {
     const stem = plainName(baseName((files[0] as CrawledFile).path));
     const isLoneFile = files.length === 1 && stem.includes(series) && !/^part_\d/.test(stem);
-    return { folder, files, label: groups.length > 1 || isLoneFile ? stem : series };
+    // A file that was asked for by name keeps that name.
+    const startsSeries = place !== "part-of-root" && isNumbered(stem, series);
+    return { folder, files, label: groups.length > 1 || (isLoneFile && !startsSeries) ? stem : series };
   });
+}
+
+/** Whether a file's name is its series' with a date, number or id: `sales_2026`, but not `co2` or `top_10_shops`. */
+function isNumbered(stem: string, series: string): boolean {
+  const rest = `_${stem}_`.split(`_${series}_`);
+  return (
+    series !== "" &&
+    rest.length === 2 &&
+    rest
+      .join("_")
+      .split("_")
+      .every((word) => /\d|^[a-f]*$/.test(word))
+  );
 }

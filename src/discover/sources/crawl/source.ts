@@ -1,15 +1,16 @@
 import type { Memo } from "../../../cache/cache.ts";
 import { CatalogError, UnsupportedError, UsageError } from "../../../model/errors.ts";
 import { groupBy } from "../../../model/group-by.ts";
-import { normaliseLocation } from "../../../model/location.ts";
+import { asFolder, normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
 import { compilePattern } from "../selection.ts";
 import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
 import type { SourceOptions } from "../source-kinds.ts";
 import { crawledTable } from "./crawled-table.ts";
-import { findTables, formatOf } from "./find-tables.ts";
+import { findTables } from "./find-tables.ts";
+import { withFormerNames } from "./former-names.ts";
 import { foldersAbove, type Inventory, type Managed, type Omission, takeInventory } from "./inventory.ts";
-import { databaseOf, nameTables } from "./table-names.ts";
+import { databaseOf, type FoundTable, nameTables } from "./table-names.ts";
 
 const OMISSIONS: Readonly<Record<Omission, string>> = {
   stray: "are documents or manifests, or hold no Parquet, CSV or JSON rows,",
@@ -34,7 +35,7 @@ export function crawlSource(
     patterns.length === 0 ||
     foldersAbove(`/${path}/`, "/").some((above) => patterns.some((pattern) => pattern.test(above.slice(1, -1))));
   const places = [...new Set(locations.map(crawlLocation))];
-  return async function* (selection, context) {
+  return async function* (selection, context, built) {
     for (const location of places) {
       const found = await takeInventory(location, selects, context, memo);
       if (found.files.length + found.managed.size + found.leftOut.length === 0) {
@@ -45,7 +46,10 @@ export function crawlSource(
         const database = databaseOf(found.root);
         yield { kind: "problem", problem: { status: "skipped", database, code: "nothing-matches", message } };
       }
-      yield* entriesOf(found, selection);
+      const tables = nameTables(findTables(found), found);
+      // A location that is one file has no neighbours to change its name.
+      const mayRename = built && found.root === asFolder(location);
+      yield* entriesOf(mayRename ? await withFormerNames(tables, found.root, built) : tables, found, selection);
     }
   };
 }
@@ -58,30 +62,28 @@ function crawlLocation(location: string): string {
   }
 }
 
-function* entriesOf(found: Inventory, selection: Selection): Generator<SourceEntry> {
+function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: Selection): Generator<SourceEntry> {
   const { root, managed, visible } = found;
   const database = databaseOf(root);
-  const tables = nameTables(
-    [
-      ...findTables(found).map((group) => ({ ...group, group, format: group.files.map(formatOf).find(Boolean) })),
-      ...[...managed].map(([folder, format]) => ({ folder, format, group: undefined })),
-    ],
-    root,
-  );
   // What was left out is told with a table of the nearest folder above it, or else by itself.
   const owners = new Map(tables.toReversed().map(({ folder, name }) => [folder, name]));
   const leftOut = groupBy(found.leftOut, ({ path }) =>
     owners.get(foldersAbove(path, root).findLast((folder) => owners.has(folder)) ?? ""),
   );
 
-  for (const { name, folder, format, group } of tables) {
+  for (const { name, folder, group, note } of tables) {
     if (!selection.table(database, name)) continue;
     const identity = { database, name };
     try {
-      const table = group ? crawledTable(identity, group, visible) : managedTable(identity, folder, format);
+      const table = group
+        ? crawledTable(identity, group, visible)
+        : managedTable(identity, folder, managed.get(folder) as Managed);
       yield {
         kind: "table",
-        table: { ...table, notes: [...(table.notes ?? []), ...omissionNotes(leftOut.get(name))] },
+        table: {
+          ...table,
+          notes: [...(table.notes ?? []), ...(note ? [note] : []), ...omissionNotes(leftOut.get(name))],
+        },
       };
     } catch (error) {
       const problem = problemOf(identity, error);

@@ -42,7 +42,7 @@ describe("finding tables", () => {
     [
       "loose series",
       { "orders_2025.parquet": order(1), "orders_2026.parquet": order(2), "users-1.parquet": user(1) },
-      { orders: 2, users_1: 1 },
+      { orders: 2, users: 1 },
     ],
     ["numbered files of other shapes", { "t1.csv": "a,b\n1,2\n", "t2.csv": "c,d\n1,2\n" }, { t1: 1, t2: 1 }],
     [
@@ -62,7 +62,7 @@ describe("finding tables", () => {
     [
       "names after a date",
       { "t/2026_orders.csv": "id,a\n1,2\n", "t/2026_users.csv": "id,b\n1,2\n" },
-      { t_2026_orders: 1, t_2026_users: 1 },
+      { t_orders: 1, t_users: 1 },
     ],
     [
       "folders that start with a month",

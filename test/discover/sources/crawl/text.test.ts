@@ -179,8 +179,14 @@ describe("delimited text", () => {
   test("a file beside its copy is never doubled without a word", async () => {
     const rows = "a,b\n1,2\n";
     const lake = await crawl({ "p/x.csv": rows, "p/x.csv.gz": gzipSync(rows), "n/x.csv": rows, "n/x (1).csv": rows });
-    expect(lake.problems).toMatchObject([{ table: "p", status: "failed", code: "copied-file" }]);
-    expect(lake.notes("n")["copied-file"]).toMatch(/x \(1\).csv seems to be a copy of .*n\/x.csv/);
+    expect(lake.problems).toMatchObject([
+      {
+        table: "n",
+        code: "copied-file",
+        message: expect.stringMatching(/x \(1\).csv seems to be a copy of .*n\/x.csv/),
+      },
+      { table: "p", status: "failed", code: "copied-file" },
+    ]);
   });
 
   test("offsets give instants", async () => {
