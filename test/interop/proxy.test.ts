@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { createServer } from "node:http";
+import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { runCli } from "../support/cli.ts";
@@ -9,7 +10,10 @@ import { fakeAws } from "../support/fake-aws.ts";
 import { partitionRecord, tableRecord } from "../support/glue-records.ts";
 import { duckdbCli } from "./support/duckdb-cli.ts";
 
-test("--proxy reads awkward keys over plain HTTP, and only those of the partition asked for", async () => {
+const hasIpv6 = Object.values(networkInterfaces()).some((all) => all.some(({ address }) => address === "::1"));
+const HOSTS = ["127.0.0.1", ...(hasIpv6 ? ["[::1]"] : [])];
+
+test.each(HOSTS)("--proxy at %s reads awkward keys, and only those of the partition asked for", async (host) => {
   const folder = scratch();
   await (await duckdb()).writeParquet(join(folder, "rows"), "SELECT 1 AS id");
   const body = readFileSync(join(folder, "rows"));
@@ -31,11 +35,11 @@ test("--proxy reads awkward keys over plain HTTP, and only those of the partitio
     response.writeHead(request.headers.range ? 206 : 200, { "Content-Length": end - start + 1 });
     response.end(body.subarray(start, end + 1));
   });
-  await once(proxy.listen(0, "127.0.0.1"), "listening");
+  await once(proxy.listen(0, host.replace(/[[\]]/g, "")), "listening");
   onTestFinished(() => void proxy.close());
 
   const database = join(folder, "catalog.duckdb");
-  const url = `http://127.0.0.1:${proxy.address().port}/cache`;
+  const url = `http://${host}:${proxy.address().port}/cache`;
   expect(await runCli(["build", "--out", database, "--proxy", url], { env: aws.env })).toMatchObject({ code: 0 });
   aws.clearRequests();
   for (const value of values) {
