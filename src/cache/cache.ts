@@ -1,8 +1,12 @@
+import { LRUCache } from "lru-cache";
 import type { RegisteredPartition, TableDefinition } from "../model/definition.ts";
 import { isS3 } from "../model/location.ts";
 import type { Note, TableSnapshot } from "../model/snapshot.ts";
 import { type DiskStore, digestOf } from "./disk-store.ts";
 import { type Dated, isFresh } from "./freshness.ts";
+
+/** So much of the memo is also kept in memory, so that a run without a disk cache reads no footer twice. */
+const MEMO_CHARACTERS = 16_000_000;
 
 /** Every kind of entry that is kept for a table, and its value. These are stored: see docs/stored-formats.md. */
 interface Entries {
@@ -70,12 +74,20 @@ export function catalogCache(store: DiskStore, viewpoint: Viewpoint) {
     return { get, set, getOrFetch };
   }
 
+  const recentMemos = new LRUCache<string, string>({
+    maxSize: MEMO_CHARACTERS,
+    sizeCalculation: (value, key) => key.length + value.length,
+  });
+
   /** The memo for what is read at the locations named anywhere in this JSON value. */
   async function memo(locations: unknown): Promise<Memo> {
     const scope = await scopeOf(/"s3[an]?:\/\//i.test(JSON.stringify(locations)));
     return {
-      get: (item) => store.get<string>({ scope, subject: "memo", item })?.value,
-      set: (item, value) => store.set({ scope, subject: "memo", item }, value, Date.now()),
+      get: (item) => recentMemos.get(scope + item) ?? store.get<string>({ scope, subject: "memo", item })?.value,
+      set(item, value) {
+        recentMemos.set(scope + item, value);
+        store.set({ scope, subject: "memo", item }, value, Date.now());
+      },
     };
   }
 

@@ -167,7 +167,10 @@ async function snapshotTable(
       : found;
   const previous = previousCatalog && (() => previousCatalog.read(definition));
   const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous }, context);
-  const listed = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
+  const listing = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
+  // A crawl has just read every footer.
+  const everyFile = options.analyze || definition.source === "crawl";
+  const listed = await session.withFileTypes(listing, { everyFile }, context);
   if (!options.analyze) return { ...listed, ...name };
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");
   return { ...(await analyzeTable(listed, context, await session.memo(definition.location))), ...name };

@@ -1,5 +1,6 @@
 import type { CrawledFormat } from "./crawled-formats.ts";
 import { traitsOf } from "./format-traits.ts";
+import type { ParquetFormat } from "./parquet-types.ts";
 
 /** Formats with one record a line. */
 export interface LineFormat {
@@ -71,13 +72,7 @@ export interface RegexFormat extends LineFormat {
 
 /** How the bytes of one file become rows. Plain JSON. */
 export type FileFormat =
-  | { readonly kind: "parquet"; readonly byIndex?: boolean }
-  | { readonly kind: "avro" }
-  | DelimitedFormat
-  | CsvFormat
-  | JsonFormat
-  | RegexFormat
-  | CrawledFormat;
+  ParquetFormat | { readonly kind: "avro" } | DelimitedFormat | CsvFormat | JsonFormat | RegexFormat | CrawledFormat;
 
 /** A table whose files a DuckDB extension finds at query time, so the snapshot holds none. */
 export type LiveFormat =

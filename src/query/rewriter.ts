@@ -10,6 +10,9 @@ import { type Evaluator, openEvaluator, type SelectorOptions } from "./prune/sel
 import { type Rewritten, rewrite } from "./rewrite.ts";
 import { type Lifetimes, type Metadata, Tables } from "./tables.ts";
 
+/** About a second's worth. A query that keeps more files checks their types as it reads them. */
+const MOST_FOOTERS = 1000;
+
 export interface RewriterOptions extends SessionOptions, EmitOptions, SelectorOptions {}
 
 /** A session, its tables in memory, and the DuckDB that reads queries and filters partitions. */
@@ -54,7 +57,8 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
       const prefetched = await prefetchFirstTable(source);
       const open = async (database: string, table: string) =>
         tables.open(await (prefetched.get(nameKey(database, table)) ?? tables.metadata(database, table)));
-      return rewrite(source, { ...(await evaluator()), options, open });
+      const withFileTypes = (table: TableSnapshot) => session.withFileTypes(table, { mostFiles: MOST_FOOTERS });
+      return rewrite(source, { ...(await evaluator()), options, open, withFileTypes });
     },
     async tablesNamed(source) {
       const references = findReferences(await parseQuery((await evaluator()).runSql, source));

@@ -14,7 +14,7 @@ import { regexReader } from "./regex.ts";
 export function readerFor(format: FileFormat, columns: readonly Column[]): Reader {
   switch (format.kind) {
     case "parquet":
-      return parquetReader(columns);
+      return parquetReader(format, columns);
     case "avro":
       return avroReader(columns);
     case "delimited":

@@ -1,66 +1,107 @@
-import { castText, name, type Sql, sql } from "../../duckdb/sql.ts";
+import { castText, join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
-import { type Column, type ColumnType, containsType } from "../../model/columns.ts";
-import { mapLeaves } from "./leaves.ts";
+import { type Column, type ColumnType, containsType, isText } from "../../model/columns.ts";
+import {
+  hasBinary,
+  listDepth,
+  MOST_CHECKED_LISTS,
+  type ParquetFormat,
+  typesByName,
+} from "../../model/parquet-types.ts";
+import { forThisVersion, membersOf } from "./parquet-scalars.ts";
+import { IN_UTC, type Place, plainly, planValue } from "./parquet-values.ts";
 import type { Reader } from "./reader.ts";
 
+/** Each member of a UNION takes some 6 µs to bind, in each branch. A table with more scalars than this gets few. */
+const MOST_SCALARS_IN_FULL = 32;
+
+/** How one column is read. */
+interface ColumnPlan {
+  /** Its type in the scan's `schema`. */
+  readonly type: Sql;
+  readonly value: Sql;
+  /** What `value` needs selected below it. */
+  readonly below?: Sql;
+}
+
 /**
- * DuckDB converts between a file's UTC timestamps and plain ones in the session's time zone, and does not tell which
- * kind a file had. So any other session reads them as text, where an offset shows it.
+ * Matches columns and struct fields by name in any case, and gives NULL for those that a file lacks. A value of another
+ * type than its column's is converted where that changes nothing, and is otherwise an error.
  */
-const IN_UTC = sql`ends_with(current_setting('TimeZone'), 'UTC')`;
-
-/** Matches columns and struct fields by name in any case, and gives NULL for those that a file lacks. */
-export function parquetReader(columns: readonly Column[]): Reader {
-  const read = columns.map((column, index) => ({ ...column, alias: `c${index}` })).filter((column) => !column.hidden);
-  const schemaOf = (typeOf: (type: ColumnType) => ColumnType) =>
-    castText(
-      new Map(
-        read.length > 0
-          ? read.map((column) => [column.name, { name: column.alias, type: typeSql(typeOf(column.type)) }])
-          : [["none", { name: "none", type: "BOOLEAN" }]],
-      ),
-    );
-  const schema = read.some((column) => containsType(column.type, isTimestamp))
-    ? sql`CASE WHEN ${IN_UTC} THEN ${schemaOf((type) => type)} ELSE ${schemaOf(timestampsAsText)} END`
-    : schemaOf((type) => type);
+export function parquetReader({ fileTypes }: ParquetFormat, columns: readonly Column[]): Reader {
+  const visible = columns.filter((column) => !column.hidden);
   // Old writers do not mark strings as UTF-8, and DuckDB would then escape their bytes.
-  const allText = !read.some((column) => containsType(column.type, ({ kind }) => kind === "binary"));
+  const bytesAsText = !hasBinary(columns);
+  const few = visible.reduce((count, { type }) => count + countScalars(type), 0) > MOST_SCALARS_IN_FULL;
+  const pieces = sharedPieces(JSON.stringify(visible));
+  const storedType = fileTypes && typesByName(fileTypes);
 
+  const unionOf: Place["unionOf"] = (type, path, known) => {
+    const members = pieces.share(forThisVersion(membersOf(type, few && !known)));
+    // Where no member fits, DuckDB's error shows the UNION, and so this one's name. No file has a BIT.
+    return sql`UNION(${members}, ${name(`in column ${path}`)} BIT)`;
+  };
+
+  /** Only a zoned timestamp's text depends on the session, so one in UTC can read text columns plainly. */
+  const planText = ({ type }: Column, alias: Sql, place: Place): ColumnPlan => {
+    const union = sql`UNION(${membersOf({ kind: "string" }, few)})`;
+    const plan = planValue(type, undefined, { ...place, unionOf: () => union });
+    const either = pieces.share(sql`CASE WHEN ${IN_UTC} THEN 'VARCHAR' ELSE ${text(union)} END`);
+    const asUnion = sql`${alias}_union`;
+    return {
+      type: verbatim(plan.type.replaceAll(union, either)),
+      below: sql`${alias}::${plan.type} AS ${asUnion}`,
+      value: sql`CASE WHEN ${IN_UTC} THEN ${alias}::${typeSql(type)} ELSE ${plan.convert(asUnion)} END`,
+    };
+  };
+
+  const plans = columns.map((column, index): ColumnPlan => {
+    const alias = sql`c${index}`;
+    const place = { path: column.name, depth: 0, bytesAsText, unionOf };
+    const unchecked = column.hidden || (!storedType && listDepth(column.type) > MOST_CHECKED_LISTS);
+    const allText = !containsType(column.type, (type) => !isText(type));
+    if (!unchecked && !storedType && allText && bytesAsText) return planText(column, alias, place);
+    const stored = storedType && (storedType(column.name) ?? column.type);
+    const plan = unchecked ? plainly(column.type) : planValue(column.type, stored, place);
+    return { type: plan.type, value: plan.convert(alias) };
+  });
+
+  const entries = columns.flatMap((column, index) =>
+    column.hidden ? [] : [[column.name, { name: `c${index}`, type: (plans[index] as ColumnPlan).type }] as const],
+  );
+  const schema = pieces.expand(
+    castText(new Map(entries.length > 0 ? entries : [["none", { name: "none", type: sql`BOOLEAN` }]])),
+  );
+  const below = plans.flatMap((plan) => plan.below ?? []);
   return {
     scan: (files, rows) => sql`read_parquet(${files},
         schema = ${schema}::MAP(VARCHAR, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR)),
-        filename = true, hive_partitioning = false${allText ? sql`, binary_as_string = true` : sql``}${
+        filename = true, hive_partitioning = false${bytesAsText ? sql`, binary_as_string = true` : sql``}${
           rows ? sql`, explicit_cardinality = ${rows}` : sql``
         })`,
-    columns: columns.map(({ type }, index) => {
-      const value = name(`c${index}`);
-      if (!containsType(type, isTimestamp)) return value;
-      const parsed = mapLeaves(value, type, (leaf, leafType) =>
-        isTimestamp(leafType) ? fromText(leaf, leafType) : undefined,
-      );
-      return sql`CASE WHEN ${IN_UTC} THEN ${value}::${typeSql(type)} ELSE ${parsed} END`;
-    }),
+    layers: below.length > 0 ? [{ select: sql`*, ${join(below)}` }] : [],
+    columns: plans.map((plan) => plan.value),
   };
 }
 
-function fromText(value: Sql, type: ColumnType): Sql {
-  const zoned = sql`regexp_matches(${value}::VARCHAR, ':[0-9.]+[+-]')`;
-  const byOffset = sql`epoch_us(${value}::TIMESTAMPTZ)`;
-  // Until 1972 some zones had offsets with seconds, which the text leaves out. The zone's own rules have them.
-  const byZone = sql`epoch_us(regexp_replace(${value}::VARCHAR, '[+-][0-9:]+$', '')::TIMESTAMPTZ)`;
-  const micros = sql`CASE WHEN NOT ${zoned} THEN epoch_us(${value}::TIMESTAMP)
-      WHEN ${value}::VARCHAR < '1973' AND abs(${byZone} - ${byOffset}) < 60000000 THEN ${byZone} ELSE ${byOffset} END`;
-  return type.kind === "timestamptz" ? sql`make_timestamptz(${micros})` : sql`make_timestamp(${micros})`;
+/** Long parts of a text that it repeats, each written once. `names` holds whatever else the text may contain. */
+function sharedPieces(names: string) {
+  let sign = "#";
+  while (names.includes(sign)) sign += "~";
+  const markers = new Map<Sql, Sql>();
+  return {
+    /** What stands in the text for the value of this expression. */
+    share(piece: Sql): Sql {
+      if (!markers.has(piece)) markers.set(piece, verbatim(`${sign}${markers.size};`));
+      return markers.get(piece) as Sql;
+    },
+    expand: (whole: Sql): Sql =>
+      [...markers].reduce((sofar, [piece, marker]) => sql`replace(${sofar}, ${text(marker)}, ${piece})`, whole),
+  };
 }
 
-function isTimestamp({ kind }: ColumnType): boolean {
-  return kind === "timestamp" || kind === "timestamptz";
-}
-
-function timestampsAsText(type: ColumnType): ColumnType {
-  if (type.kind === "array") return { ...type, element: timestampsAsText(type.element) };
-  if (type.kind === "map") return { ...type, key: timestampsAsText(type.key), value: timestampsAsText(type.value) };
-  if (type.kind !== "struct") return isTimestamp(type) ? { kind: "string" } : type;
-  return { ...type, fields: type.fields.map((field) => ({ ...field, type: timestampsAsText(field.type) })) };
+function countScalars(type: ColumnType): number {
+  if (type.kind === "array") return countScalars(type.element);
+  if (type.kind === "map") return countScalars(type.key) + countScalars(type.value);
+  return type.kind === "struct" ? type.fields.reduce((count, field) => count + countScalars(field.type), 0) : 1;
 }

@@ -4,13 +4,14 @@ import type { Column } from "../../model/columns.ts";
 import type { Reading, TableDefinition } from "../../model/definition.ts";
 import { UnsupportedError } from "../../model/errors.ts";
 import { traitsOf } from "../../model/format-traits.ts";
-import { isLive, type LiveFormat } from "../../model/formats.ts";
+import { type FileFormat, isLive, type LiveFormat } from "../../model/formats.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { checkProxy } from "../options.ts";
 import { readerFor } from "../readers/index.ts";
 import { fitLengths } from "../readers/leaves.ts";
+import { splitByKnownTypes } from "../readers/parquet-sizes.ts";
 import { type Branch, branchesOf } from "./branch-query.ts";
 import { cutBranches } from "./branches.ts";
 import { originalPath } from "./file-list.ts";
@@ -68,7 +69,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
   const style = { proxy: options.proxy, compact: countFiles(table.partitions) > FILES_TO_COMPACT };
-  const scans = byReading(table.partitions).map((partitions) => {
+  const scans = byReading(table.partitions.flatMap(splitByKnownTypes), format).map((partitions) => {
     const reading = partitions[0]?.reading ?? { format };
     const { reader, selected } = readColumns(definition, reading);
     const layers = reader.layers ?? [];
@@ -94,12 +95,12 @@ export function unionAll(queries: readonly Sql[], union = UNION): Sql {
   );
 }
 
-function byReading(partitions: readonly Partition[]): Partition[][] {
-  const keys = new Map<Reading | undefined, string | undefined>();
+function byReading(partitions: readonly Partition[], format: FileFormat): Partition[][] {
+  const keys = new Map<Reading | undefined, string>();
   const groups = groupBy(
     partitions.filter(({ files }) => files.length > 0),
     ({ reading }) => {
-      if (!keys.has(reading)) keys.set(reading, JSON.stringify(reading));
+      if (!keys.has(reading)) keys.set(reading, JSON.stringify(reading ?? { format }));
       return keys.get(reading);
     },
   );

@@ -16,6 +16,8 @@ export interface Pruner {
   readonly selector: Selector;
   readonly options: EmitOptions;
   open(database: string, table: string): Promise<OpenTable>;
+  /** Adds what Parquet footers say of these files' types. */
+  withFileTypes(table: TableSnapshot): Promise<TableSnapshot>;
 }
 
 interface Filtered {
@@ -63,7 +65,8 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
   const references = filtered.map(async (entry): Promise<Read> => {
     const listing = await entry.table.list(entry.filter, selector);
     const known = (slot: number) => listing.timed || slot < listing.definition.keys.length;
-    return { ...entry, listing, kept: await selector.select(listing.partitions, entry.filter, { known }) };
+    const partitions = await selector.select(listing.partitions, entry.filter, { known });
+    return { ...entry, listing, kept: (await pruner.withFileTypes({ ...listing, partitions })).partitions };
   });
   return { query, references: await Promise.all(references) };
 }

@@ -19,7 +19,13 @@ export async function selectPartitions(
   const { runSql, selector, close } = await openEvaluator();
   try {
     const open = async () => ({ definition, list: async () => table });
-    const { references } = await prune(sql`FROM glue.db.t ${filter}`, { runSql, selector, options, open });
+    const { references } = await prune(sql`FROM glue.db.t ${filter}`, {
+      runSql,
+      selector,
+      options,
+      open,
+      withFileTypes: async (same) => same,
+    });
     // DESCRIBE finds a misspelt column, and reads nothing.
     await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [] }, options)}) ${filter}`);
     return references[0]?.kept ?? table.partitions;

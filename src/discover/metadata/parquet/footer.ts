@@ -11,6 +11,8 @@ import { type Evidence, type FileField, fileFields, losesNanoseconds } from "./s
 export interface Footer {
   readonly fields: readonly FileField[];
   readonly rows: number;
+  /** Parquet's names for the compressions used, such as `SNAPPY`. */
+  readonly codecs: readonly string[];
   /** Names of UTC timestamps and times of day in nanoseconds, of which DuckDB keeps microseconds. */
   readonly rounded: readonly string[];
   /** By lower-case name, for the top-level columns whose every row group has statistics. */
@@ -31,7 +33,7 @@ export async function readFooter(object: ObjectVersion, store: Store, memo?: Mem
 
 /** The footer, or null where the file's bytes are not Parquet's. */
 export function findFooter(object: ObjectVersion, store: Store, memo?: Memo): Promise<Footer | null> {
-  return memoised(memo, "footer-1", object, async () => {
+  return memoised(memo, "footer-2", object, async () => {
     const bytes = await fetchFooter(object, store);
     if (!bytes) return null;
     const { parquetMetadata, parquetSchema } = await import("hyparquet");
@@ -45,7 +47,8 @@ export function findFooter(object: ObjectVersion, store: Store, memo?: Memo): Pr
         return range ? [[foldName(element.name), range] as const] : [];
       });
       const rounded = metadata.schema.filter(losesNanoseconds).map(({ name }) => name);
-      return { fields, rounded, rows: Number(metadata.num_rows), ranges: Object.fromEntries(ranges) };
+      const codecs = [...new Set([...chunks.values()].flat().flatMap((chunk) => chunk?.codec ?? []))];
+      return { fields, rounded, codecs, rows: Number(metadata.num_rows), ranges: Object.fromEntries(ranges) };
     } catch (error) {
       if (error instanceof UnsupportedError) throw new UnsupportedError(error.code, `${object.path}: ${error.message}`);
       throw damaged(object.path, messageOf(error), error);

@@ -1,9 +1,7 @@
 import type { SchemaElement, SchemaTree } from "hyparquet";
-import type { ColumnType } from "../../../model/columns.ts";
 import { UnsupportedError } from "../../../model/errors.ts";
 import { foldName } from "../../../model/names.ts";
-
-export type ScalarType = Exclude<ColumnType, { kind: "array" | "map" | "struct" }>;
+import type { Annotations, StoredScalar, StoredType } from "../../../model/parquet-types.ts";
 
 /** What a footer proves about a column's values, which lets it join a type that it otherwise could not. */
 export interface Evidence {
@@ -14,7 +12,7 @@ export interface Evidence {
 
 /** A column's type in one file. */
 export type FileType =
-  | (ScalarType & Evidence)
+  | (StoredScalar & Evidence)
   | { readonly kind: "array"; readonly element: FileType }
   | { readonly kind: "map"; readonly key: FileType; readonly value: FileType }
   | { readonly kind: "struct"; readonly fields: readonly FileField[] };
@@ -25,7 +23,7 @@ export interface FileField {
 }
 
 /** The annotations, or else physical types, that give each type. An unsigned integer takes the next wider signed type. */
-const SCALAR_NAMES: readonly (readonly [ScalarType & Evidence, ...string[]])[] = [
+const SCALAR_NAMES: readonly (readonly [StoredScalar & Evidence, ...string[]])[] = [
   [{ kind: "boolean" }, "BOOLEAN"],
   [{ kind: "tinyint" }, "INT_8"],
   [{ kind: "smallint" }, "INT_16", "UINT_8"],
@@ -34,14 +32,21 @@ const SCALAR_NAMES: readonly (readonly [ScalarType & Evidence, ...string[]])[] =
   [{ kind: "decimal", precision: 20, scale: 0 }, "UINT_64"],
   [{ kind: "float" }, "FLOAT", "FLOAT16"],
   [{ kind: "double" }, "DOUBLE"],
-  [{ kind: "string" }, "STRING", "UTF8", "ENUM", "JSON", "INTERVAL"],
+  [{ kind: "string" }, "STRING", "UTF8", "ENUM"],
+  [{ kind: "string", shownAsText: "json" }, "JSON"],
+  [{ kind: "string", shownAsText: "interval" }, "INTERVAL"],
   [{ kind: "string", allNull: true }, "NULL"],
   [{ kind: "uuid" }, "UUID"],
   [{ kind: "date" }, "DATE"],
-  [{ kind: "time" }, "TIME", "TIME_MILLIS", "TIME_MICROS"],
-  [{ kind: "timestamp" }, "INT96", "TIMESTAMP_MILLIS", "TIMESTAMP_MICROS"],
+  [{ kind: "time", unit: "ms" }, "TIME_MILLIS"],
+  [{ kind: "time", unit: "us" }, "TIME_MICROS"],
+  [{ kind: "timestamp" }, "INT96"],
+  [{ kind: "timestamp", unit: "ms" }, "TIMESTAMP_MILLIS"],
+  [{ kind: "timestamp", unit: "us" }, "TIMESTAMP_MICROS"],
 ];
 const SCALARS = Object.fromEntries(SCALAR_NAMES.flatMap(([type, ...names]) => names.map((name) => [name, type])));
+
+const UNITS: Readonly<Record<string, Annotations["unit"]>> = { MILLIS: "ms", MICROS: "us", NANOS: "ns" };
 
 /** The top-level columns of a file. `evidenceOf` is asked about each leaf. */
 export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) => Evidence): FileField[] {
@@ -74,11 +79,13 @@ export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) =
   return fieldsOf(root);
 }
 
-function scalarOf(node: SchemaTree): ScalarType {
+function scalarOf(node: SchemaTree): StoredScalar {
   const { type, converted_type: converted, logical_type: logical } = node.element;
+  if (logical?.type === "TIME") return { kind: "time", unit: UNITS[logical.unit] };
   if (logical?.type === "TIMESTAMP") {
-    if (logical.isAdjustedToUTC) return { kind: "timestamptz" };
-    return { kind: logical.unit === "NANOS" ? "timestampns" : "timestamp" };
+    const unit = UNITS[logical.unit];
+    if (logical.isAdjustedToUTC) return { kind: "timestamptz", unit };
+    return { kind: unit === "ns" ? "timestampns" : "timestamp", unit };
   }
   if (logical?.type === "DECIMAL" || converted === "DECIMAL") {
     const { precision = 0, scale = 0 } = logical?.type === "DECIMAL" ? logical : node.element;
@@ -88,6 +95,17 @@ function scalarOf(node: SchemaTree): ScalarType {
   const annotation =
     logical?.type === "INTEGER" ? `${logical.isSigned ? "" : "U"}INT_${logical.bitWidth}` : logical?.type;
   return SCALARS[annotation ?? ""] ?? SCALARS[converted ?? ""] ?? SCALARS[type ?? ""] ?? { kind: "binary" };
+}
+
+/** The type alone, which is the same in all files of one schema. */
+export function withoutEvidence(type: FileType): StoredType {
+  if (type.kind === "array") return { ...type, element: withoutEvidence(type.element) };
+  if (type.kind === "map") return { ...type, key: withoutEvidence(type.key), value: withoutEvidence(type.value) };
+  if (type.kind === "struct") {
+    return { ...type, fields: type.fields.map((field) => ({ ...field, type: withoutEvidence(field.type) })) };
+  }
+  const { allNull: _allNull, fitsDouble: _fitsDouble, ...scalar } = type;
+  return scalar;
 }
 
 export function losesNanoseconds({ logical_type: logical }: SchemaElement): boolean {

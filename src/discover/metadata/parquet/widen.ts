@@ -3,7 +3,8 @@ import { INTEGER_KINDS } from "../../../model/columns.ts";
 import { CatalogError } from "../../../model/errors.ts";
 import { describeType } from "../../../model/hive-types.ts";
 import { foldName } from "../../../model/names.ts";
-import type { Evidence, FileField, FileType, ScalarType } from "./schema.ts";
+import type { StoredScalar } from "../../../model/parquet-types.ts";
+import type { Evidence, FileField, FileType } from "./schema.ts";
 
 /** Something that one file holds. */
 interface InFile<T> {
@@ -74,13 +75,13 @@ function widen(all: readonly InFile<FileType>[], column: string): ColumnType {
         if (!value) throw conflict(column, scalars.find((one) => !widenPair(one.value, next.value)) ?? sofar, next);
         return { path: sofar.path, value };
       });
-      const { allNull: _allNull, fitsDouble: _fitsDouble, ...type } = widest.value;
+      const { allNull: _null, fitsDouble: _fits, unit: _unit, shownAsText: _shown, ...type } = widest.value;
       return type;
     }
   }
 }
 
-function widenPair(a: ScalarType & Evidence, b: ScalarType & Evidence): (ScalarType & Evidence) | undefined {
+function widenPair(a: StoredScalar & Evidence, b: StoredScalar & Evidence): (StoredScalar & Evidence) | undefined {
   const inDouble = [a, b].every(fitsDouble);
   const chain = CHAINS.find((kinds) => kinds.includes(a.kind) && kinds.includes(b.kind));
   if (chain) {
@@ -97,11 +98,11 @@ function widenPair(a: ScalarType & Evidence, b: ScalarType & Evidence): (ScalarT
   return inDouble ? { kind: "double" } : undefined;
 }
 
-function fitsDouble(type: ScalarType & Evidence): boolean {
+function fitsDouble(type: StoredScalar & Evidence): boolean {
   return type.fitsDouble ?? ["tinyint", "smallint", "int", "float", "double"].includes(type.kind);
 }
 
-function digitsOf(type: ScalarType): { whole: number; scale: number } | undefined {
+function digitsOf(type: StoredScalar): { whole: number; scale: number } | undefined {
   if (type.kind === "decimal") return { whole: type.precision - type.scale, scale: type.scale };
   const whole = INTEGER_DIGITS[type.kind];
   return whole === undefined ? undefined : { whole, scale: 0 };

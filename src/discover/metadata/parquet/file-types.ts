@@ -1,0 +1,173 @@
+// A query can check a Parquet file's types itself, but then skips no row groups, and some pairs of types it cannot tell
+// apart. For those files the types are read from their footers beforehand.
+import pMap from "p-map";
+import type { Memo } from "../../../cache/cache.ts";
+import { READS_AT_ONCE } from "../../../cache/memoised.ts";
+import type { Column } from "../../../model/columns.ts";
+import type { Reading } from "../../../model/definition.ts";
+import { CatalogError, messageOf } from "../../../model/errors.ts";
+import { groupBy } from "../../../model/group-by.ts";
+import { isS3 } from "../../../model/location.ts";
+import {
+  hasBinary,
+  isScalar,
+  listDepth,
+  MOST_CHECKED_LISTS,
+  needsFooter,
+  readsPlainly,
+  type StoredField,
+  typesByName,
+} from "../../../model/parquet-types.ts";
+import { countFiles, type DataFile, type Note, type Partition, type TableSnapshot } from "../../../model/snapshot.ts";
+import type { DiscoveryContext } from "../../sources/source.ts";
+import { type Footer, readFooter } from "./footer.ts";
+import { withoutEvidence } from "./schema.ts";
+
+/** A smaller file has a row group or a few, so skipping saves little. */
+export const LARGE_FILE_BYTES = 16 * 1024 * 1024;
+/** Below this, two more requests would slow a build of thousands of tables. */
+const FILES_WORTH_SAMPLING = 100;
+/** After so many failed reads, such as refusals, the remaining footers are left unread. */
+const MOST_FAILURES = 8;
+/** Each way of reading is one more scan in the view. Files that need yet another are checked by the query. */
+const MOST_READINGS = 50;
+const UNREADABLE_CODECS = ["LZ4", "LZO"];
+
+export interface FileTypeOptions {
+  /** Read the footers of small files too. */
+  readonly everyFile?: boolean;
+  /** Where more files than this are to be read, none is. */
+  readonly mostFiles?: number;
+}
+
+/** What a footer means for the file's table. */
+interface Verdict {
+  /** The columns that cannot be read plainly, as JSON. */
+  readonly fileTypes: string;
+  readonly needed: boolean;
+}
+
+type Located = readonly [Partition, DataFile];
+
+/** Gives Parquet partitions a reading with their files' types, where that helps. A footer that cannot be read fails nothing. */
+export async function learnFileTypes(
+  table: TableSnapshot,
+  context: Pick<DiscoveryContext, "store" | "signal">,
+  openMemo: () => Promise<Memo>,
+  { everyFile, mostFiles = Number.POSITIVE_INFINITY }: FileTypeOptions,
+): Promise<TableSnapshot> {
+  const { definition } = table;
+  const open = table.partitions.filter(({ reading, files }) => {
+    const { format } = reading ?? definition;
+    if (format.kind !== "parquet" || files.length === 0) return false;
+    return !format.fileTypes || (everyFile && format.knownFromBytes !== undefined);
+  });
+  const verdicts = new Map<DataFile, Verdict | undefined>();
+  const faults: string[] = [];
+  const codecs: string[] = [];
+  let memo: Promise<Memo> | undefined;
+
+  async function read([partition, file]: Located): Promise<void> {
+    if (verdicts.has(file) || faults.length >= MOST_FAILURES) return;
+    verdicts.set(file, undefined);
+    const path = partition.prefix + file.name;
+    try {
+      memo ??= openMemo();
+      const footer = await readFooter({ ...file, path }, context.store, await memo);
+      verdicts.set(file, judge(partition.reading?.columns ?? definition.columns, footer));
+      const codec = footer.codecs.find((used) => UNREADABLE_CODECS.includes(used));
+      if (codec) codecs.push(`${path} is compressed with ${codec}`);
+    } catch (error) {
+      context.signal?.throwIfAborted();
+      // DuckDB reads some files that we cannot, and names the damaged ones itself.
+      const ofThisFile = error instanceof CatalogError && ["invalid-parquet", "parquet-column"].includes(error.code);
+      if (!ofThisFile) faults.push(messageOf(error));
+    }
+  }
+  async function readFrom(bytes: number): Promise<void> {
+    const wanted = open.flatMap((partition) =>
+      partition.files.filter(({ size }) => size >= bytes).map((file): Located => [partition, file]),
+    );
+    if (wanted.length <= mostFiles) await pMap(wanted, read, { concurrency: READS_AT_ONCE });
+  }
+
+  await Promise.all(samplesOf(open, definition.columns).map(read));
+  const readAll = everyFile || [...verdicts.values()].some((verdict) => verdict?.needed);
+  await readFrom(readAll ? 0 : LARGE_FILE_BYTES);
+  if (verdicts.size === 0) return table;
+
+  const withTypes = typeGiver(verdicts);
+  const changing = new Set(open);
+  const large = open.some(({ files }) => files.some(({ size }) => size >= LARGE_FILE_BYTES));
+  const notes = [
+    ...noteOf(
+      "unreadable-codec",
+      codecs,
+      ", which DuckDB cannot read; write it again with Snappy, Zstandard or LZ4_RAW.",
+    ),
+    ...noteOf("footers-unread", large ? faults : [], " Without their footers, large files are filtered more slowly."),
+  ];
+  return {
+    ...table,
+    partitions: table.partitions.flatMap((partition) => (changing.has(partition) ? withTypes(partition) : partition)),
+    notes: [...table.notes.filter((old) => !notes.some(({ code }) => code === old.code)), ...notes],
+  };
+}
+
+/** A table's first and last file, which show what its writers have been doing. */
+function samplesOf(partitions: readonly Partition[], columns: readonly Column[]): Located[] {
+  const [first, last] = [partitions[0], partitions.at(-1)];
+  if (!first || !last) return [];
+  const ends: Located[] = [
+    [first, first.files[0] as DataFile],
+    [last, last.files.at(-1) as DataFile],
+  ];
+  const worthwhile = columns.some(({ type }) => !isScalar(type)) || countFiles(partitions) >= FILES_WORTH_SAMPLING;
+  return ends.filter(([{ prefix }, file]) => worthwhile || !isS3(prefix + file.name));
+}
+
+function judge(columns: readonly Column[], { fields }: Footer): Verdict {
+  const typeOf = typesByName(fields);
+  const bytesAsText = !hasBinary(columns);
+  const fileTypes: StoredField[] = [];
+  let needed = false;
+  for (const { name, type, hidden } of columns) {
+    const stored = hidden ? undefined : typeOf(name);
+    if (!stored) continue;
+    needed ||= needsFooter(type, stored) || listDepth(type) > MOST_CHECKED_LISTS;
+    if (!readsPlainly(type, stored, bytesAsText)) fileTypes.push({ name, type: withoutEvidence(stored) });
+  }
+  return { fileTypes: JSON.stringify(fileTypes), needed };
+}
+
+/** Puts verdicts into a partition's reading. It becomes several partitions where its files' types differ. */
+function typeGiver(verdicts: ReadonlyMap<DataFile, Verdict | undefined>) {
+  const readings = new Map<string, Reading>();
+  const readingOf = (columns: Reading["columns"], fileTypes: string, largeOnly: boolean) => {
+    const key = JSON.stringify([columns, fileTypes, largeOnly]);
+    if (!readings.has(key) && readings.size < MOST_READINGS) {
+      const known = { fileTypes: JSON.parse(fileTypes), ...(largeOnly && { knownFromBytes: LARGE_FILE_BYTES }) };
+      readings.set(key, { format: { kind: "parquet", ...known }, ...(columns && { columns }) });
+    }
+    return readings.get(key);
+  };
+
+  return (partition: Partition): Partition[] => {
+    const { files, reading } = partition;
+    // A query that checks a small file itself also notices when it has been overwritten with other types.
+    const largeOnly = !files.some((file) => file.size < LARGE_FILE_BYTES && verdicts.get(file)?.needed);
+    const isChecked = (file: DataFile) => !largeOnly || file.size >= LARGE_FILE_BYTES;
+    const first = files.find(isChecked);
+    if (!first) return [partition];
+    const groups = groupBy(files, (file) => verdicts.get(isChecked(file) ? file : first)?.fileTypes);
+    return [...groups].map(([fileTypes, same]) => {
+      const known = fileTypes && readingOf(reading?.columns, fileTypes, largeOnly);
+      return { ...partition, files: same, ...(known && { reading: known }) };
+    });
+  };
+}
+
+function noteOf(code: string, found: readonly string[], ending: string): Note[] {
+  const [first] = found.toSorted();
+  return first === undefined ? [] : [{ code, message: first + ending }];
+}

@@ -1,0 +1,65 @@
+// Parquet files with any physical type and annotation, and Glue tables over them.
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { parquetWriteBuffer } from "hyparquet-writer";
+import { discover } from "../../../src/discover/discover.ts";
+import { tableRecord } from "../../support/glue-records.ts";
+
+const optional = (name, element) => ({ name, repetition_type: "OPTIONAL", ...element });
+
+/** Each gives the schema elements of a column with this name. */
+export const scalar = (element) => (name) => [optional(name, element)];
+export const listOf = (item) => (name) => [
+  optional(name, { converted_type: "LIST", num_children: 1 }),
+  { name: "list", repetition_type: "REPEATED", num_children: 1 },
+  ...item("element"),
+];
+export const structOf = (fields) => (name) => [
+  optional(name, { num_children: Object.keys(fields).length }),
+  ...Object.keys(fields).flatMap((field) => fields[field](field)),
+];
+export const mapOf = (item) => (name) => [
+  optional(name, { converted_type: "MAP", num_children: 1 }),
+  { name: "key_value", repetition_type: "REPEATED", num_children: 2 },
+  { name: "key", repetition_type: "REQUIRED", type: "BYTE_ARRAY", converted_type: "UTF8" },
+  ...item("value"),
+];
+
+export const INT32 = scalar({ type: "INT32" });
+export const INT64 = scalar({ type: "INT64" });
+export const DOUBLE = scalar({ type: "DOUBLE" });
+export const BYTES = scalar({ type: "BYTE_ARRAY" });
+export const TEXT = scalar({ type: "BYTE_ARRAY", converted_type: "UTF8" });
+export const DATE = scalar({ type: "INT32", converted_type: "DATE" });
+export const decimal = (precision, scale) => scalar({ type: "INT64", converted_type: "DECIMAL", precision, scale });
+export const timestamp = (unit, isAdjustedToUTC) =>
+  scalar({ type: "INT64", logical_type: { type: "TIMESTAMP", unit, isAdjustedToUTC } });
+
+/** `columns` is `{ name: [type, values] }`. */
+export function parquetBytes(columns, options = {}) {
+  const names = Object.keys(columns);
+  const schema = [{ name: "root", num_children: names.length }, ...names.flatMap((name) => columns[name][0](name))];
+  const columnData = names.map((name) => ({ name, data: columns[name][1] }));
+  return Buffer.from(parquetWriteBuffer({ schema, columnData, ...options }));
+}
+
+export function writeFile(path, bytes) {
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, bytes);
+}
+
+/** Writes `files`, by path, under `folder`/t, and discovers the Glue table `d.t` over them. */
+export async function parquetTable(folder, columns, files, options = {}) {
+  const location = join(folder, "t");
+  for (const name of Object.keys(files)) writeFile(join(location, name), files[name]);
+  const catalog = join(folder, "glue.json");
+  writeFileSync(catalog, JSON.stringify(tableRecord({ DatabaseName: "d", name: "t", location, columns })));
+  const { tables } = await discover({ glueJson: [catalog], cache: false, ...options });
+  return tables[0];
+}
+
+/** The table as a build that may read no object has it, and as a format 1 catalog does. */
+export const withoutFooters = (table) => ({
+  ...table,
+  partitions: table.partitions.map(({ reading: _reading, ...partition }) => partition),
+});
