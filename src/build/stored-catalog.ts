@@ -27,9 +27,13 @@ export async function openStoredCatalog(
     return result.getRows().map(([json]) => JSON.parse(json as string, withoutNullFields));
   };
 
-  const marks = await select(sql`SELECT 1 AS mark FROM duckdb_columns() WHERE database_name = ${text(database)}
-    AND schema_name = '_catalog' AND table_name = 'build' AND column_name = 'format_version'`);
-  if (marks.length === 0) return undefined;
+  const columns = await select<{ column: string }>(sql`
+    SELECT table_name || '.' || column_name AS "column" FROM duckdb_columns()
+    WHERE database_name = ${text(database)} AND schema_name = '_catalog'`);
+  const has = (wanted: string) => columns.some(({ column }) => column === wanted);
+  if (!has("build.format_version")) return undefined;
+  // Format 1 has no such column.
+  const fileDetails = has("listing.file_details") ? sql`file_details::JSON` : sql`NULL`;
   const [newer] = await select<{ version: number }>(
     sql`SELECT format_version AS version FROM ${from("build")} WHERE format_version > ${FORMAT_VERSION}`,
   );
@@ -58,17 +62,21 @@ export async function openStoredCatalog(
     async read({ files: _files, bytes: _bytes, ...table }) {
       const result = await connection.run(sql`
         SELECT json_array(partition_id, partition_values, epoch_ms(partition_time), prefix, reading, row_count,
-          column_ranges, names, sizes, modified_ms)::VARCHAR
+          column_ranges, names, sizes, modified_ms, ${fileDetails})::VARCHAR
         FROM ${from("listing")}
         WHERE schema_name = ${text(table.schema)} AND table_name = ${text(table.view)} ORDER BY partition_id, rowid`);
       const partitions = new Map<number, Partition & { files: DataFile[] }>();
       const readings = new Map<string, Reading>();
       for await (const chunk of result.yieldRows()) {
         for (const [json] of chunk) {
-          const [id, values, time, prefix, reading, rows, ranges, names, sizes, modified] = JSON.parse(json as string);
+          const [id, values, time, prefix, reading, rows, ranges, names, sizes, modified, details] = JSON.parse(
+            json as string,
+          );
           if (reading !== null && !readings.has(reading)) readings.set(reading, JSON.parse(reading));
           const files = partitions.get(id)?.files ?? [];
-          for (const [at, name] of names.entries()) files.push({ name, size: sizes[at], modified: modified[at] });
+          for (const [at, name] of names.entries()) {
+            files.push({ name, size: sizes[at], modified: modified[at], ...details?.[at] });
+          }
           if (partitions.has(id)) continue;
           const statistics = rows !== null && {
             statistics: { rows, ranges: withoutTextRanges(ranges, table.definition.columns) },

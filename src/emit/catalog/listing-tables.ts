@@ -2,7 +2,7 @@
 // DuckDB loads many times faster than VALUES lists or an appender.
 
 import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
-import { type CatalogTable, countBytes, countFiles, type Snapshot } from "../../model/snapshot.ts";
+import { type CatalogTable, countBytes, countFiles, type DataFile, type Snapshot } from "../../model/snapshot.ts";
 import { withoutTextRanges } from "../../model/statistics.ts";
 import type { EmitOptions } from "../options.ts";
 import { asScript, storedSetup } from "./connection-setup.ts";
@@ -46,6 +46,7 @@ const TABLES = {
     names: "VARCHAR[]",
     sizes: "BIGINT[]",
     modified_ms: "BIGINT[]",
+    file_details: "VARCHAR",
   },
   problems: {
     source_database: "VARCHAR",
@@ -166,10 +167,21 @@ function* listingRows(tables: readonly CatalogTable[]): Generator<Row<"listing">
           names: files.map((file) => file.name),
           sizes: files.map((file) => file.size),
           modified_ms: files.map((file) => file.modified),
+          file_details: detailsOf(files),
         };
       }
     }
   }
+}
+
+/** Each file's optional fields, such as its bounds, as JSON; nothing where no file has any. */
+function detailsOf(files: readonly DataFile[]): string | undefined {
+  const hasDetails = (file: DataFile) => {
+    for (const field in file) if (field !== "name" && field !== "size" && field !== "modified") return true;
+    return false;
+  };
+  if (!files.some(hasDetails)) return undefined;
+  return JSON.stringify(files.map(({ name: _name, size: _size, modified: _modified, ...details }) => details));
 }
 
 function* insert<T extends TableName>(

@@ -1,5 +1,6 @@
 import { join, type Sql, sql } from "../../duckdb/sql.ts";
 import type { Reader } from "../readers/reader.ts";
+import { branchEdges, type Edge } from "./bounds-guard.ts";
 import type { Member } from "./branches.ts";
 import { fileList, type PathStyle, type Paths, pathsOf } from "./file-list.ts";
 import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
@@ -28,9 +29,10 @@ export function branchesOf(
   columns: readonly PartitionColumn[],
   reader: Reader,
   { proxy, compact }: PathStyle,
+  edges: readonly Edge[] = [],
 ): Branch[] {
   const build = (group: readonly Located[]): Branch[] => {
-    const branch = branchOf(group, columns, reader, compact);
+    const branch = branchOf(group, columns, reader, compact, edges);
     return branch ? [branch] : withoutSharedFiles(group, ({ paths }) => paths).flatMap(build);
   };
   return build(members.map((member) => ({ ...member, paths: pathsOf(member.partition, proxy) })));
@@ -41,6 +43,7 @@ function branchOf(
   columns: readonly PartitionColumn[],
   reader: Reader,
   compact: boolean,
+  edges: readonly Edge[],
 ): Branch | undefined {
   const paths = members.map((member) => member.paths);
   const plans = columns.map((column, index) => planColumn(members, column, index));
@@ -52,7 +55,8 @@ function branchOf(
   const keys = plans.map(
     ({ column, value, values }) => sql`${value ?? (directory?.lookup(values, column.type) as Sql)} AS ${column.alias}`,
   );
-  const selected = [sql`*`, ...(directory ? [sql`${directory.slot} AS key_slot`] : []), ...keys];
+  const bounded = branchEdges(edges, members);
+  const selected = [sql`*`, ...(directory ? [sql`${directory.slot} AS key_slot`] : []), ...keys, ...bounded.selected];
   const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(fileList(paths, compact), rowsOf(members))}`;
 
   // These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them.
@@ -61,6 +65,7 @@ function branchOf(
       ? [sql`${comparable(alias, type)} BETWEEN ${keySql(bounds.low, type)} AND ${keySql(bounds.high, type)}`]
       : [],
   );
+  guards.push(...bounded.conditions);
   const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
   return {

@@ -12,6 +12,8 @@ export interface Member {
   readonly ranks: readonly number[];
 }
 
+export type CutColumn = Pick<PartitionColumn, "type" | "isTime" | "valueOf">;
+
 /** Columns that are cut in turn, the coarsest first, and how much narrowing them is worth. */
 interface Dimension {
   readonly columns: readonly number[];
@@ -20,7 +22,7 @@ interface Dimension {
 
 /** Planning time in µs, for the table's size: binding one branch, each of its columns, and filtering one file. */
 const COST = { branch: 350, column: 10, file: 20 };
-const FEWEST_FILES = 200;
+export const FEWEST_FILES = 200;
 /** A branch this much over the target size stays whole, since its halves would be further from the target. */
 const LARGEST_UNCUT = 1.4;
 /** Most filters name a time, so branches are this much narrower in time than in other keys. */
@@ -29,7 +31,7 @@ const TIME_WEIGHT = 4;
 /** In each branch, a column is NULL for all members or for none. */
 export function cutBranches(
   partitions: readonly Partition[],
-  columns: readonly PartitionColumn[],
+  columns: readonly CutColumn[],
   scanWidth: number,
 ): Member[][] {
   const members = rankMembers(partitions, columns);
@@ -63,7 +65,7 @@ function varies(members: readonly Member[], column: number): boolean {
   return members.some(({ ranks }) => ranks[column] !== first);
 }
 
-function rankMembers(partitions: readonly Partition[], columns: readonly PartitionColumn[]): Member[] {
+function rankMembers(partitions: readonly Partition[], columns: readonly CutColumn[]): Member[] {
   const rows = partitions.map((partition) => columns.map((column) => column.valueOf(partition)));
   const rankings = columns.map(({ type }, index) => {
     const distinct = new Set<string>();
@@ -84,7 +86,7 @@ function rankMembers(partitions: readonly Partition[], columns: readonly Partiti
  * Each other key is a dimension of its own, as is the finest of several time keys, so that a filter on it alone
  * drops branches too. A dimension with more values is worth more, since filters on it select less.
  */
-function dimensionsOf(members: readonly Member[], columns: readonly PartitionColumn[]): Dimension[] {
+function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[]): Dimension[] {
   const time = columns.findIndex((column) => column.isTime);
   const keys = columns.flatMap((column, index) => (column.isTime || !varies(members, index) ? [] : [index]));
   const calendar = time < 0 ? [] : keys.filter((key) => follows(members, key, time));

@@ -6,6 +6,7 @@ import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { type Paths, wholePaths } from "./file-list.ts";
 
 export interface Directory {
@@ -28,14 +29,28 @@ export function directoryOf(partitions: readonly Paths[]): Directory | undefined
   for (const token of TOKENS) {
     const owners = ownersOf(partitions, token.of);
     if (!owners) continue;
-    const hashes = text([...owners.keys()].join(" "));
     const entryValues = (values: readonly string[]) => [...owners.values()].map((owner) => values[owner] as string);
     return {
-      slot: sql`instr(${hashes}, substr(sha256(${token.sql}), 1, ${DIGITS})) // ${DIGITS + 1}`,
-      lookup: (values, type) => lookup(entryValues(values), type),
+      slot: slotOf([...owners.keys()], token.sql),
+      lookup(values, type) {
+        const value = lookup(entryValues(values), sql`key_slot`);
+        return isText(type) ? value : sql`${value}::${typeSql(type)}`;
+      },
     };
   }
   return undefined;
+}
+
+/** A directory of single files. Paths whose hashes collide share an entry. */
+export function fileDirectory(paths: readonly string[], slot: Sql) {
+  const entries = groupBy(paths.keys(), (at) => digest(paths[at] as string));
+  return {
+    selected: sql`${slotOf([...entries.keys()], sql`filename`)} AS ${slot}`,
+    /** For each entry, the positions of its paths. */
+    entries: [...entries.values()],
+    /** The text for a row's file, given one for each entry. */
+    lookup: (values: readonly string[]) => lookup(values, slot),
+  };
 }
 
 /** Sorts items into as few groups as have a directory each. */
@@ -68,14 +83,17 @@ function digest(token: string): string {
   return hash("sha256", token).slice(0, DIGITS);
 }
 
-function lookup(values: readonly string[], type: ColumnType): Sql {
+function slotOf(hashes: readonly string[], token: Sql): Sql {
+  return sql`instr(${text(hashes.join(" "))}, substr(sha256(${token}), 1, ${DIGITS})) // ${DIGITS + 1}`;
+}
+
+function lookup(values: readonly string[], slot: Sql): Sql {
   const lengths = values.map((value) => [...value].length);
   const width = lengths.reduce((widest, length) => Math.max(widest, length));
   let code = 0x20;
   while (values.some((value) => value.endsWith(String.fromCodePoint(code)))) code++;
   const filler = String.fromCodePoint(code);
   const padded = values.map((value, at) => value + filler.repeat(width - (lengths[at] as number)));
-  const cell = sql`substr(${text(padded.join(""))}, key_slot * ${width} + 1, ${width})`;
-  const value = lengths.every((length) => length === width) ? cell : sql`rtrim(${cell}, ${text(filler)})`;
-  return isText(type) ? value : sql`${value}::${typeSql(type)}`;
+  const cell = sql`substr(${text(padded.join(""))}, ${slot} * ${width} + 1, ${width})`;
+  return lengths.every((length) => length === width) ? cell : sql`rtrim(${cell}, ${text(filler)})`;
 }

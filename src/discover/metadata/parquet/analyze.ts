@@ -4,11 +4,12 @@ import { READS_AT_ONCE } from "../../../cache/memoised.ts";
 import type { Column } from "../../../model/columns.ts";
 import { messageOf } from "../../../model/errors.ts";
 import { foldName } from "../../../model/names.ts";
-import type { Partition, Statistics, TableSnapshot } from "../../../model/snapshot.ts";
+import type { DataFile, Partition, Statistics, TableSnapshot } from "../../../model/snapshot.ts";
 import { withoutTextRanges } from "../../../model/statistics.ts";
 import type { DiscoveryContext } from "../../sources/source.ts";
 import { type Footer, readFooter } from "./footer.ts";
 import { type ColumnRange, joinRanges } from "./ranges.ts";
+import { timeBounds, timeText } from "./time-bounds.ts";
 
 /** What the footers read so far say about one partition. */
 interface Tally {
@@ -18,7 +19,10 @@ interface Tally {
   failed?: boolean;
 }
 
-/** Adds row counts and column ranges to a table's Parquet partitions. They are only reported, so nothing here fails it. */
+/**
+ * Adds row counts and column ranges to a table's Parquet partitions, and to each file the bounds of its times and dates.
+ * Queries are right without them, so nothing here fails the table.
+ */
 export async function analyzeTable(
   table: TableSnapshot,
   context: DiscoveryContext,
@@ -27,6 +31,7 @@ export async function analyzeTable(
   const { definition, partitions } = table;
   const columns = definition.columns.filter((column) => !column.hidden);
   const tallies = new Map<Partition, Tally>();
+  const bounds = new Map<DataFile, DataFile["bounds"]>();
   const faults: string[] = [];
 
   function* files() {
@@ -34,16 +39,19 @@ export async function analyzeTable(
       const { format } = partition.reading ?? definition;
       if (format.kind !== "parquet") continue;
       // Where columns go by position, the names in a footer say nothing about the table's.
-      const tally: Tally = { rows: 0, ranges: format.byIndex ? [] : columns.map(() => ({ order: "empty" })) };
+      const named = format.byIndex || partition.reading?.columns ? [] : columns;
+      const tally: Tally = { rows: 0, ranges: named.map(() => ({ order: "empty" })) };
       tallies.set(partition, tally);
-      for (const file of partition.files) yield { tally, object: { ...file, path: partition.prefix + file.name } };
+      for (const file of partition.files) yield { tally, named, file, path: partition.prefix + file.name };
     }
   }
   await pMap(
     files(),
-    async ({ tally, object }) => {
+    async ({ tally, named, file, path }) => {
       try {
-        add(tally, await readFooter(object, context.store, memo), columns);
+        const footer = await readFooter({ ...file, path }, context.store, memo);
+        add(tally, footer, columns);
+        bounds.set(file, timeBounds(footer, named));
       } catch (error) {
         context.signal?.throwIfAborted();
         tally.failed = true;
@@ -60,7 +68,11 @@ export async function analyzeTable(
     notes: fault === undefined ? table.notes : [...table.notes, note],
     partitions: partitions.map((partition) => {
       const tally = tallies.get(partition);
-      return tally && !tally.failed ? { ...partition, statistics: statisticsOf(tally, columns) } : partition;
+      if (!tally) return partition;
+      const files = partition.files.map((file) =>
+        bounds.get(file) ? { ...file, bounds: { ...file.bounds, ...bounds.get(file) } } : file,
+      );
+      return { ...partition, files, ...(!tally.failed && { statistics: statisticsOf(tally, columns) }) };
     }),
   };
 }
@@ -81,18 +93,8 @@ function statisticsOf({ rows, ranges }: Tally, columns: readonly Column[]): Stat
     if (!range || range.order === "empty") return [];
     const shown = (bound: string) => (range.order === "time" ? timeText(BigInt(bound), type.kind) : bound);
     const [min, max] = [shown(range.min), shown(range.max)];
-    return min === undefined || max === undefined ? [] : [[name, { min, max }] as const];
+    const zone = range.order === "time" && type.kind === "timestamptz" ? "+00" : "";
+    return min === undefined || max === undefined ? [] : [[name, { min: min + zone, max: max + zone }] as const];
   });
   return { rows, ranges: withoutTextRanges(Object.fromEntries(known), columns) };
-}
-
-/** Nothing for a time outside the years 0 to 9999, such as infinity. */
-function timeText(nanoseconds: bigint, kind: string): string | undefined {
-  const second = 1_000_000_000n;
-  const rest = ((nanoseconds % second) + second) % second;
-  const iso = new Date(Number((nanoseconds - rest) / 1_000_000n)).toJSON() as string | null;
-  if (iso?.length !== 24) return undefined;
-  if (kind === "date") return iso.slice(0, 10);
-  const fraction = `.${String(rest).padStart(9, "0")}`.replace(/\.?0+$/, "");
-  return iso.slice(0, 19).replace("T", " ") + fraction + (kind === "timestamptz" ? "+00" : "");
 }

@@ -3,7 +3,14 @@ import type { FileType } from "./schema.ts";
 
 /** Bounds on a column's values. `time` counts nanoseconds from 1970; `empty` means that there are only NULLs. */
 export type ColumnRange =
-  { readonly order: "empty" } | { readonly order: "number" | "time"; readonly min: string; readonly max: string };
+  | { readonly order: "empty" }
+  | {
+      readonly order: "number" | "time";
+      readonly min: string;
+      readonly max: string;
+      /** Set on one file's range, where its footer counts no NULL in any row group. */
+      readonly full?: boolean;
+    };
 
 /** Text has no range here: its bounds are real values, which must reach neither the cache nor the catalog. */
 function orderOf({ kind }: FileType): "number" | "time" | undefined {
@@ -20,7 +27,7 @@ export function rangeOf(
   const order = orderOf(type);
   // INT96 has no defined order.
   if (!order || leaf.type === "INT96") return undefined;
-  return joinRanges(
+  const range = joinRanges(
     chunks.map((chunk) => {
       if (chunk && chunk.statistics?.null_count === chunk.num_values) return { order: "empty" };
       const [min, max] = [chunk?.statistics?.min_value, chunk?.statistics?.max_value].map((bound) =>
@@ -29,6 +36,8 @@ export function rangeOf(
       return min === undefined || max === undefined ? undefined : { order, min, max };
     }),
   );
+  const full = chunks.every((chunk) => chunk?.statistics?.null_count === 0n);
+  return range && range.order !== "empty" && full ? { ...range, full } : range;
 }
 
 function boundText(bound: unknown, type: FileType): string | undefined {

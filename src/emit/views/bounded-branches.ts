@@ -1,0 +1,29 @@
+// Where keys do not already keep a table's files in the order of their bounds, branches are cut by the bounds too.
+import type { DataFile, Partition } from "../../model/snapshot.ts";
+import { type BoundedColumn, type Part, withFiles } from "./bounded-columns.ts";
+import { type CutColumn, cutBranches, FEWEST_FILES, type Member } from "./branches.ts";
+
+/** `cutBranches` for the files of one part. */
+export function cutPart({ guards, partitions }: Part, keys: readonly CutColumn[], scanWidth: number): Member[][] {
+  const bounded = guards.flatMap(({ column, rows }) => (rows === "nulls" ? [] : [column]));
+  const [first] = bounded;
+  if (!first) return cutBranches(partitions, keys, scanWidth);
+  const pieces = partitions.flatMap((partition) => piecesOf(partition, first));
+  // An event's time follows its partition's, so the usual cuts serve for it.
+  const followsKeys = pieces.length === partitions.length && keys.some((key) => key.isTime);
+  const extra = (followsKeys ? [] : bounded).map((column) => ({
+    type: column.type,
+    isTime: false,
+    valueOf: ({ files }: Partition) => column.rangeOf(files[files.length >> 1] as DataFile)[0],
+  }));
+  return cutBranches(pieces, [...keys, ...extra], scanWidth);
+}
+
+/** A branch takes whole partitions, so a large one is first cut into runs of files with like bounds. */
+function piecesOf(partition: Partition, column: BoundedColumn): Partition[] {
+  if (partition.files.length <= FEWEST_FILES) return [partition];
+  const files = partition.files.toSorted((a, b) => column.compare(column.rangeOf(a)[0], column.rangeOf(b)[0]));
+  return Array.from({ length: Math.ceil(files.length / FEWEST_FILES) }, (_, at) =>
+    withFiles(partition, files.slice(at * FEWEST_FILES, (at + 1) * FEWEST_FILES)),
+  );
+}
