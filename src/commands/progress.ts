@@ -6,6 +6,20 @@ const LOG_EVERY_MS = 10_000;
 const FRAMES = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 const CLEAR_LINE = "\r\u001b[K";
 
+/** How many questions are waiting for the user's answer. */
+let questions = 0;
+
+/** Keeps the progress line from drawing over a question. */
+export async function withoutProgress<T>(ask: () => Promise<T>): Promise<T> {
+  questions++;
+  if (process.stderr.isTTY) process.stderr.write(CLEAR_LINE);
+  try {
+    return await ask();
+  } finally {
+    questions--;
+  }
+}
+
 /** Runs `work` under one line that redraws itself on a terminal, or a plain line now and then anywhere else. */
 export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<T>, verbose = false): Promise<T> {
   const { stderr } = process;
@@ -42,7 +56,8 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
     const line = printable(`${FRAMES[counts.frames++ % FRAMES.length]} ${status()}`);
     stderr.write(CLEAR_LINE + line.slice(0, (stderr.columns || 80) - 1));
   };
-  const timer = isTerminal ? setInterval(draw, REDRAW_EVERY_MS) : setInterval(() => writeNote(status()), LOG_EVERY_MS);
+  const show = isTerminal ? draw : () => writeNote(status());
+  const timer = setInterval(() => questions === 0 && show(), isTerminal ? REDRAW_EVERY_MS : LOG_EVERY_MS);
   try {
     return await work(onProgress);
   } finally {

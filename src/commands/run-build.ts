@@ -4,6 +4,7 @@ import type { BuildOptions } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
 import type { buildFlags } from "./build-flags.ts";
 import type { Invocation } from "./command.ts";
+import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeJson, writeNote } from "./print.ts";
 import { withProgress } from "./progress.ts";
 import { discoverOptionsOf } from "./source-flags.ts";
@@ -37,7 +38,7 @@ async function waitForGlue({ flags, signal }: BuildInvocation): Promise<void> {
   if (!flags.waitFor?.length) return;
   const { waitFor } = await import("../storage/aws/wait-for.ts");
   const { createAws } = await import("../storage/aws/clients.ts");
-  const aws = createAws(flags, signal);
+  const aws = createAws({ ...flags, ...mfaPrompt(signal) }, signal);
   try {
     const onWaiting = (target: string) => writeNote(`Waiting for ${target} to end.`);
     await waitFor(aws, flags.waitFor, { timeout: flags.waitTimeout, signal, onWaiting });

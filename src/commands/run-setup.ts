@@ -9,6 +9,7 @@ import { createAws } from "../storage/aws/clients.ts";
 import { hasProfile, profileInUse } from "../storage/aws/profiles.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
 import type { Invocation } from "./command.ts";
+import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeNote, writeOut } from "./print.ts";
 import type { secretsFlags } from "./secrets.ts";
 import type { setupFlags } from "./setup.ts";
@@ -30,7 +31,7 @@ async function setupStatements(invocation: Invocation<typeof setupFlags>): Promi
   const signsIn = secrets && directBuckets(tables, options).length > 0;
   const profile = await chooseProfile(invocation.flags.profile, signsIn ? options.profile : undefined);
   if (withKeys) {
-    const aws = createAws({ profile }, invocation.signal);
+    const aws = createAws({ profile, ...mfaPrompt(invocation.signal) }, invocation.signal);
     return (await keySetup(tables, aws, { proxy }).finally(() => aws.close())).statements;
   }
   const inUse = signsIn ? await profileInUse(profile) : undefined;

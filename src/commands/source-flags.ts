@@ -2,6 +2,7 @@ import { dirname } from "node:path";
 import type { ConfigFile, Flags, OptionSpecs } from "../config/options.ts";
 import type { DiscoverOptions } from "../discover/discover.ts";
 import { DEFAULT_MAX_FILES } from "../model/limits.ts";
+import { mfaPrompt } from "./mfa-prompt.ts";
 
 function inGroup<const O extends OptionSpecs>(group: string, specs: O): O {
   return Object.fromEntries(Object.entries(specs).map(([key, spec]) => [key, { ...spec, group }])) as unknown as O;
@@ -89,8 +90,9 @@ export function discoverOptionsOf(invocation: {
   readonly signal: AbortSignal;
 }): DiscoverOptions {
   const { flags, config, signal } = invocation;
+  const options = { ...flags, ...mfaPrompt(signal), signal };
   const section = config?.section("tables");
-  if (!config || section === undefined || section === null) return { ...flags, signal };
+  if (!config || section === undefined || section === null) return options;
   const placeOf = (path: readonly PropertyKey[]) => config.placeOf(path);
-  return { ...flags, signal, declared: { section, placeOf, baseFolder: dirname(config.path) } };
+  return { ...options, declared: { section, placeOf, baseFolder: dirname(config.path) } };
 }

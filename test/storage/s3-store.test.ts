@@ -164,14 +164,11 @@ describe("settings", () => {
     }
   });
 
-  test("the scope follows the identity, region and endpoint, and not a role's changing keys", async () => {
-    const role = (accessKeyId, accountId) => ({
-      credentials: { accessKeyId, secretAccessKey: "s", accountId, expiration: new Date(NOW) },
-    });
-    const others = [{}, { region: "eu-west-1" }, { endpointUrl: "http://127.0.0.1" }, role("a", "1"), role("a", "2")];
+  test("the scope follows the keys, region and endpoint", async () => {
+    const credentials = { accessKeyId: "other", secretAccessKey: "s" };
+    const others = [{}, { region: "eu-west-1" }, { endpointUrl: "http://127.0.0.1" }, { credentials }];
     const scopes = await Promise.all(others.map((options) => connect(options).scope()));
-    expect(new Set(scopes).size).toBe(5);
-    expect(await connect(role("b", "1")).scope()).toBe(scopes[3]);
+    expect(new Set(scopes).size).toBe(4);
   });
 });
 

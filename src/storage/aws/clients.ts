@@ -4,13 +4,18 @@ import type { GlueClient } from "@aws-sdk/client-glue";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { explainAwsError, missingRegion } from "./errors.ts";
 import { retryStrategy } from "./retries.ts";
-import { type AwsOptions, resolveSettings, type Service, type ServiceSettings } from "./settings.ts";
-
-export type Credentials = Awaited<ReturnType<S3Client["config"]["credentials"]>>;
+import {
+  type AwsOptions,
+  resolveSettings,
+  type Service,
+  type ServiceSettings,
+  stsEndpoint,
+  uploadChecksums,
+} from "./settings.ts";
+import { askCaller, type Credentials, credentialChain, quietly } from "./sign-in.ts";
+import { openTransport } from "./transport.ts";
 
 export const DEFAULT_CONCURRENCY = 64;
-const DEFAULT_REQUEST_TIMEOUT = 30_000;
-const LONGEST_CONNECT = 10_000;
 /** S3 answers in any region with the bucket's own, so it needs none to be set. */
 const FIRST_S3_REGION = "us-east-1";
 
@@ -24,21 +29,11 @@ export interface Aws {
   s3(region?: string): Promise<S3Client>;
   /** Signs in, or gives the credentials of the last time while they hold. Throws where there are none. */
   credentials(service: Service): Promise<Credentials>;
+  /** The account of Glue's credentials, where it can be learnt. Long-lived keys cost one request to STS for it. */
+  account(): Promise<string | undefined>;
   /** A hash that differs between identities, regions and endpoints. Throws where there are no credentials. */
   scope(): Promise<string>;
   close(): void;
-}
-
-/** On Node 20 the SDK's first client prints a notice about future releases, and a library must print nothing. */
-function quietly<T>(make: () => T): T {
-  const variable = "AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED";
-  if (variable in process.env) return make();
-  process.env[variable] = "true";
-  try {
-    return make();
-  } finally {
-    delete process.env[variable];
-  }
 }
 
 export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal): Aws {
@@ -55,13 +50,11 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
 
   const settings = (service: Service) => once(service, () => resolveSettings(service, options));
 
+  const transport = () => once("transport", () => openTransport(options, signal));
+
   /** One chain for all clients, so that a role is assumed or a helper program run only once. */
   const defaultChain = () =>
-    once("credentials", async () => {
-      const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
-      const { region } = await settings("glue");
-      return defaultProvider({ profile: options.profile, clientConfig: region ? { region } : undefined });
-    });
+    once("credentials", async () => credentialChain(options, (await settings("glue")).region, await transport()));
 
   async function credentialsFor(service: Service) {
     const given = options[`${service}Client`]?.config.credentials;
@@ -71,9 +64,6 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
 
   async function configFor(service: Service, region: string) {
     const { endpoint, maxAttempts } = await settings(service);
-    const timeout = options.requestTimeout ?? DEFAULT_REQUEST_TIMEOUT;
-    // Callers bound their own requests. A queue for sockets would count towards the timeouts.
-    const agent = { maxSockets: Number.POSITIVE_INFINITY };
     return {
       region,
       endpoint,
@@ -82,13 +72,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
       profile: options.profile,
       credentials: await credentialsFor(service),
       retryStrategy: retryStrategy(maxAttempts, signal),
-      // `socketTimeout` throws and lasts until the body ends; `requestTimeout` would stop at the headers.
-      requestHandler: {
-        connectionTimeout: Math.min(timeout, LONGEST_CONNECT),
-        socketTimeout: timeout,
-        httpAgent: agent,
-        httpsAgent: agent,
-      },
+      requestHandler: await transport(),
     };
   }
 
@@ -118,11 +102,21 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     }
   }
 
+  const callerOf = (service: Service, keys: Credentials) =>
+    once(`caller ${keys.accessKeyId}`, async () => {
+      const own = await settings(service);
+      const endpoint = await stsEndpoint(options);
+      // Keys for some other store are not shown to AWS.
+      if (own.endpoint && !endpoint) return undefined;
+      const region = own.region ?? FIRST_S3_REGION;
+      return askCaller({ region, endpoint, credentials: keys, requestHandler: await transport() }, signal);
+    });
+
   async function identityFor(service: Service) {
-    const { accountId, accessKeyId, expiration } = await credentials(service);
-    const { AWS_PROFILE, AWS_ROLE_ARN } = process.env;
-    // A role gets new keys in every process, so it is known by its account and by what selects it.
-    const who = accountId && expiration ? [accountId, options.profile ?? AWS_PROFILE, AWS_ROLE_ARN] : accessKeyId;
+    const keys = await credentials(service);
+    // A role gets new keys in every process, so STS is asked which role it is. Other keys stand for themselves.
+    const caller = keys.accountId && keys.expiration ? await callerOf(service, keys) : undefined;
+    const who = caller ? { ...caller, profile: options.profile ?? process.env.AWS_PROFILE } : keys.accessKeyId;
     const { region, endpoint } = await settings(service);
     return [who, region, endpoint];
   }
@@ -140,8 +134,14 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     s3: (region) =>
       clientFor("s3", region, options.s3Client, async (config) => {
         const { S3Client } = await import("@aws-sdk/client-s3");
-        return quietly(() => new S3Client({ ...config, forcePathStyle: config.endpoint !== undefined }));
+        const forcePathStyle = config.endpoint !== undefined;
+        const requestChecksumCalculation = await uploadChecksums(config.endpoint, options.profile);
+        return quietly(() => new S3Client({ ...config, forcePathStyle, requestChecksumCalculation }));
       }),
+    async account() {
+      const keys = await credentials("glue");
+      return keys.accountId ?? (await callerOf("glue", keys))?.account;
+    },
     async scope() {
       try {
         const identities = [await identityFor("glue"), await identityFor("s3")];

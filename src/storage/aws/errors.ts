@@ -66,7 +66,13 @@ const EXPLANATIONS: readonly Explanation[] = [
     code: "unreachable",
     signs: /^(TimeoutError|E(CONN|PIPE|TIMEDOUT|NOTFOUND|AI_AGAIN|HOSTUNREACH|NETUNREACH))/,
     explain: ({ action, resource }, detail) =>
-      `${action} on ${resource} got no answer (${detail}). Check the network, the region and the endpoint URL.`,
+      `${action} on ${resource} got no answer (${detail}). Check the network, any proxy, the region and the endpoint URL.`,
+  },
+  {
+    code: "unreachable",
+    signs: /SELF_SIGNED_CERT|^UNABLE_TO_(GET_ISSUER_CERT|VERIFY_LEAF)/,
+    explain: ({ action, resource }, detail) =>
+      `${action} on ${resource} met a certificate that is not trusted (${detail}). Set AWS_CA_BUNDLE to your network's certificates.`,
   },
 ];
 

@@ -10,6 +10,8 @@ export interface AwsOptions {
   readonly endpointUrl?: string;
   readonly requesterPays?: boolean;
   readonly credentials?: S3ClientConfig["credentials"];
+  /** Gives the code of the MFA device that a profile's `mfa_serial` names. */
+  readonly mfaCodeProvider?: (serial: string) => Promise<string>;
   /** Used as it is, and never closed. It also lends its settings to clients for other regions. */
   readonly glueClient?: GlueClient;
   readonly s3Client?: S3Client;
@@ -30,7 +32,7 @@ export interface ServiceSettings {
 }
 
 /** A setting under the first of its environment variables that is set, or else in the profile. */
-export async function setting(profile: string | undefined, variables: string[], name: string, service?: Service) {
+export async function setting(profile: string | undefined, variables: string[], name: string, service?: string) {
   const { loadConfig } = await import("@smithy/core/config");
   const value = await loadConfig<string>(
     {
@@ -45,7 +47,7 @@ export async function setting(profile: string | undefined, variables: string[], 
 }
 
 /** The SDK reads configured endpoints itself, but from AWS_PROFILE's section even when given another profile. */
-async function configuredEndpoint(service: Service, profile: string | undefined) {
+async function configuredEndpoint(service: Service | "sts", profile: string | undefined) {
   const ignore = await setting(profile, ["AWS_IGNORE_CONFIGURED_ENDPOINT_URLS"], "ignore_configured_endpoint_urls");
   if (ignore === "true") return undefined;
   return setting(profile, [`AWS_ENDPOINT_URL_${service.toUpperCase()}`, "AWS_ENDPOINT_URL"], "endpoint_url", service);
@@ -92,4 +94,15 @@ export async function resolveSettings(service: Service, options: AwsOptions): Pr
     maxAttempts:
       options.maxAttempts ?? (Number(await setting(profile, ["AWS_MAX_ATTEMPTS"], "max_attempts")) || undefined),
   };
+}
+
+/** STS's own endpoint, or else the one that was given for everything. */
+export async function stsEndpoint(options: AwsOptions): Promise<string | undefined> {
+  return checked((await configuredEndpoint("sts", options.profile)) ?? options.endpointUrl);
+}
+
+/** Many S3-compatible stores reject the checksum that the SDK adds to uploads. The user's own setting rules. */
+export async function uploadChecksums(endpoint: string | undefined, profile: string | undefined) {
+  const chosen = await setting(profile, ["AWS_REQUEST_CHECKSUM_CALCULATION"], "request_checksum_calculation");
+  return endpoint && !chosen ? ("WHEN_REQUIRED" as const) : undefined;
 }
