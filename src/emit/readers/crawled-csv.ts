@@ -34,6 +34,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
     scan: (files) => scan(files, format, parser === "lines" ? [sql`line`] : cells),
     layers: [
       ...(parser === "lines" ? cellsOfLines(format) : []),
+      ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width)) : []),
       { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
     ],
     columns: decodeByName(columns, format.fields, ({ name, type }, field) =>
@@ -73,18 +74,30 @@ function trimmedOrNull(cell: Sql): Sql {
   return sql`CASE WHEN ${cell} ^@ ' ' OR suffix(${cell}, ' ') THEN nullif(trim(${cell}, ' '), '') WHEN ${cell} <> '' THEN ${cell} END`;
 }
 
+const foldedCells = (cells: readonly Sql[]) =>
+  sql`[${join(cells.map((cell) => sql`lower(trim(coalesce(${cell}, ''), ' '))`))}]`;
+const foldedNames = (names: readonly string[]) => sql`[${join(names.map((name) => sql`lower(${text(name)})`))}]`;
+
+/** Fails on a file in which no row is the header. */
+function headerRequirement(header: readonly string[], cells: readonly Sql[]): Layer[] {
+  const found = sql`bool_or(${foldedCells(cells)} = ${foldedNames(header)}) OVER (PARTITION BY filename)`;
+  const fault = text(" has the header of another layout than the one that the crawl read. Build the catalog again.");
+  return [
+    { select: sql`*, ${found} AS has_header` },
+    { select: sql`*`, where: sql`CASE WHEN has_header THEN true ELSE error(concat(filename, ${fault})) END` },
+  ];
+}
+
 /** Drops the header, and fails on another one, under which the fields would fill the wrong columns. */
 function headerCheck(header: readonly string[], cells: readonly Sql[], row: Sql): Sql {
-  const folded = cells.map((cell) => sql`lower(trim(coalesce(${cell}, ''), ' '))`);
-  const list = (some: readonly string[]) => sql`[${join(some.map((cell) => sql`lower(${text(cell)})`))}]`;
-  const names = list(header.filter(Boolean));
+  const names = foldedNames(header.filter(Boolean));
   // A cheap test of two cells lets most rows through. It avoids `trim`, which is slow.
   const squeezed = (value: Sql) => sql`lower(replace(${value}, ' ', ''))`;
   const named = cells.filter((_, index) => header[index] !== "").slice(0, 2);
   const suspect = named.map((cell) => sql`contains(${squeezed(text(header.join()))}, ${squeezed(cell)})`);
   const advice = text('", which is not the one that the crawl read. Build the catalog again.');
   return sql`WHEN CASE WHEN ${join(suspect, " OR ")}
-        THEN len(list_intersect([${join(folded)}], ${names})) >= ${namesOfAHeader(header)} END
-      THEN CASE WHEN [${join(folded)}] = ${list(header)} THEN false
+        THEN len(list_intersect(${foldedCells(cells)}, ${names})) >= ${namesOfAHeader(header)} END
+      THEN CASE WHEN ${foldedCells(cells)} = ${foldedNames(header)} THEN false
         ELSE error(concat(filename, ' has the header "', ${row}, ${advice})) END`;
 }

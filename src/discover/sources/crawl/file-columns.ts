@@ -21,7 +21,7 @@ export interface FileColumns {
 }
 
 /** Throws if any file cannot be read, so that a table never lacks one quietly. */
-export function fileColumns(files: readonly { path: string; content: Content }[]): FileColumns {
+export function fileColumns(files: readonly Probed<ObjectVersion>[]): FileColumns {
   const kinds = new Map<string, string>();
   for (const { path, content } of files) {
     if (content.kind === "broken") throw content.error;
@@ -32,8 +32,8 @@ export function fileColumns(files: readonly { path: string; content: Content }[]
     const found = [...kinds.values()].join(", but ");
     throw new CatalogError("mixed-formats", `${found}; keep one format under the table's prefix.`);
   }
-  const texts = files.flatMap(({ path, content }) =>
-    content.kind === "csv" || content.kind === "json" ? [{ path, content }] : [],
+  const texts = files.flatMap(({ path, size, content }) =>
+    content.kind === "csv" || content.kind === "json" ? [{ path, size, content }] : [],
   );
   if (texts.length > 0) return textTable(texts);
   const footers = files.flatMap(({ path, content }) => (content.kind === "parquet" ? [{ path, ...content }] : []));

@@ -1,4 +1,5 @@
 import type { CrawledFormat, KeyDecoding } from "../../../model/crawled-formats.ts";
+import { folderOf } from "../../../model/location.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import { settleFields } from "../../metadata/samples/column-types.ts";
 import type { CsvSample } from "../../metadata/samples/csv-sample.ts";
@@ -12,6 +13,7 @@ export type Sample = CsvSample | JsonSample;
 /** Files with equal samples share one sample object, so the work here follows the distinct ones. */
 interface SampledFile {
   readonly path: string;
+  readonly size: number;
   readonly content: Sample;
 }
 
@@ -20,6 +22,9 @@ interface SampledFile {
  * closed, without an error.
  */
 const MAX_STRICT_FILES = 2;
+
+/** Looking for each file's header holds all rows in memory and prunes no file, so it is for small, unpartitioned tables. */
+const MAX_BYTES_TO_REQUIRE_HEADER = 16 * 1024 * 1024;
 
 /** The columns of text files of one kind, and how each file fills them. */
 export function textTable(files: readonly SampledFile[]): FileColumns {
@@ -46,11 +51,12 @@ export function textTable(files: readonly SampledFile[]): FileColumns {
     files.length > MAX_STRICT_FILES && samples.every((sample) => sample.kind === "csv" && sample.singleLines);
   // Where one file has `Total` as an ordinary value, the others may have it past their samples.
   const totalIsData = samples.some((sample) => sample.kind === "csv" && !sample.layout.totals);
+  const isSmall =
+    new Set(files.map(({ path }) => folderOf(path))).size === 1 &&
+    files.reduce((sum, { size }) => sum + size, 0) <= MAX_BYTES_TO_REQUIRE_HEADER;
   const distinct = new Map<string, { format: CrawledFormat }>();
   const readings = samples.map((sample, index) => {
-    let format = formatFor(sample, decodings[index] as KeyDecoding[], byLine);
-    if (totalIsData && format.kind === "crawled-csv" && format.totals === "refused")
-      format = { ...format, totals: undefined };
+    const format = formatFor(sample, decodings[index] as KeyDecoding[], { byLine, totalIsData, isSmall });
     const key = JSON.stringify(format);
     const reading = distinct.get(key) ?? { format };
     distinct.set(key, reading);
@@ -66,7 +72,14 @@ export function textTable(files: readonly SampledFile[]): FileColumns {
   };
 }
 
-function formatFor(sample: Sample, decodings: readonly KeyDecoding[], byLine: boolean): CrawledFormat {
+/** What the table's other files mean for the reading of one. */
+interface TableFacts {
+  readonly byLine: boolean;
+  readonly totalIsData: boolean;
+  readonly isSmall: boolean;
+}
+
+function formatFor(sample: Sample, decodings: readonly KeyDecoding[], table: TableFacts): CrawledFormat {
   const packing = sample.compression && { compression: sample.compression };
   if (sample.kind === "json") {
     return { kind: "crawled-json", ...(sample.array && { array: true }), ...packing, fields: decodings };
@@ -76,7 +89,17 @@ function formatFor(sample: Sample, decodings: readonly KeyDecoding[], byLine: bo
     const index = indexes.get(decoding.name);
     return index === undefined ? [] : [{ index, ...decoding }];
   });
-  return { kind: "crawled-csv", ...sample.layout, ...(byLine && { parser: "lines" }), ...packing, fields };
+  const { totals, ...layout } = sample.layout;
+  const isAllText = fields.every(({ spelling }) => !spelling);
+  return {
+    kind: "crawled-csv",
+    ...layout,
+    ...((totals === "skipped" || !table.totalIsData) && { totals }),
+    ...(layout.header && isAllText && table.isSmall && { requiresHeader: true }),
+    ...(table.byLine && { parser: "lines" }),
+    ...packing,
+    fields,
+  };
 }
 
 function remarkNotes(files: readonly SampledFile[]): Note[] {

@@ -42,7 +42,18 @@ test("Total is data where it stands among other values, and a row that may be ei
 });
 
 test.each(ENGINES)("a wholly renamed header is no row on DuckDB %s", async (version) => {
-  const lake = await crawl({ "t/a.csv": "id,name,total\n1,x,NA\n2,y,3\n" }, {}, await engine(version));
+  const lake = await crawl(
+    {
+      "t/a.csv": "id,name,total\n1,x,NA\n2,y,3\n",
+      "u/a.csv": "code,city\nde,Bonn\n",
+      "u/b.csv": "code,city\nfr,Lyon\n",
+    },
+    {},
+    await engine(version),
+  );
+  expect(await lake.db.rows("SELECT code FROM lake.u WHERE city = 'Bonn'")).toEqual([{ code: "de" }]);
+  writeFileSync(join(lake.root, "u/b.csv"), "iso,town\nfr,Lyon\n");
+  await expect(lake.db.rows("SELECT count(*) FROM lake.u")).rejects.toThrow("b.csv has the header of another layout");
   writeFileSync(join(lake.root, "t/a.csv"), "a,b,c\n1,x,2\n");
   for (const selected of ["count(*)", "name"]) {
     await expect(lake.db.rows(`SELECT ${selected} FROM lake.t`)).rejects.toThrow(
