@@ -4,7 +4,7 @@ import { selectionOf } from "../discover/sources/selection.ts";
 import { chooseSources, usesGlue } from "../discover/sources/source-kinds.ts";
 import { cloudFormationTemplate } from "../schedule/cloudformation.ts";
 import { crontab } from "../schedule/crontab.ts";
-import { rebuildCommand } from "../schedule/rebuild-command.ts";
+import { proxiesWithLogin, rebuildCommand } from "../schedule/rebuild-command.ts";
 import { localZone, parseRecurrence } from "../schedule/recurrence.ts";
 import { remoteConfiguration } from "../schedule/remote-configuration.ts";
 import { serviceUnit, timerUnit } from "../schedule/systemd.ts";
@@ -15,7 +15,6 @@ import type { Invocation } from "./command.ts";
 import { writeNote, writeOut } from "./print.ts";
 import type { scheduleFlags } from "./schedule.ts";
 import { discoverOptionsOf } from "./source-flags.ts";
-import { packageVersion } from "./version.ts";
 
 type ScheduleInvocation = Invocation<typeof scheduleFlags>;
 
@@ -38,6 +37,10 @@ function warnings(): string[] {
   return [
     process.env.AWS_ACCESS_KEY_ID &&
       "The AWS keys in this shell were not copied. The scheduled build needs a profile or a role.",
+    ...proxiesWithLogin(process.env).map(
+      (name) =>
+        `${name} holds a user or password, so it was not copied. Set it for the scheduled build yourself: see "Behind a proxy" in examples/cron.md.`,
+    ),
     process.argv[1]?.includes("/_npx/") &&
       "This copy is in npx's cache, which gets cleared. Install glue-duckdb, and run this again.",
   ].filter((line): line is string => Boolean(line));
@@ -64,7 +67,6 @@ export async function runSchedule(invocation: ScheduleInvocation): Promise<void>
       workflows,
       recurrence: cron === undefined ? undefined : parseRecurrence(cron),
       configuration: remoteConfiguration(build, buildCommand.options, sources.declared),
-      package: `glue-duckdb@${packageVersion()}`,
     }),
   );
 }

@@ -18,6 +18,10 @@ const arn = (rest: string) => ({ "Fn::Sub": `arn:\${AWS::Partition}:${rest}` });
 
 export const allow = (Action: string | readonly string[], Resource: unknown) => ({ Effect: "Allow", Action, Resource });
 
+export const onlyIf = (condition: string, value: unknown) => ({
+  "Fn::If": [condition, value, { Ref: "AWS::NoValue" }],
+});
+
 /** IAM statements for the build. They refer to the template's `DataBucketArns`, `KmsKeyArns` and `HasKmsKeys`. */
 export function buildStatements({ out, readsGlue, region, catalogId, waitFor = [] }: BuildNeeds): object[] {
   const glue = (account: string | undefined, resource: string) =>
@@ -30,10 +34,8 @@ export function buildStatements({ out, readsGlue, region, catalogId, waitFor = [
       ["glue:GetDatabase", "glue:GetDatabases", "glue:GetTable", "glue:GetTables", "glue:GetPartitions"],
       ["catalog", "database/*", "table/*"].map((resource) => glue(account, resource)),
     ),
-    allow(
-      "glue:GetSchemaVersion",
-      ["registry/*", "schema/*"].map((resource) => glue(account, resource)),
-    ),
+    // A table names its schema by version id, and IAM matches such a request to no registry or schema.
+    allow("glue:GetSchemaVersion", "*"),
   ];
   const buckets = { Ref: "DataBucketArns" };
   // CloudFormation cannot map over a list, so it is joined into text and split again.
@@ -51,6 +53,6 @@ export function buildStatements({ out, readsGlue, region, catalogId, waitFor = [
       Condition: { StringEquals: { "s3:prefix": splitS3(out).key } },
     },
     allow(["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"], arn(`s3:::${output.bucket}/${output.key}`)),
-    { "Fn::If": ["HasKmsKeys", keys, { Ref: "AWS::NoValue" }] },
+    onlyIf("HasKmsKeys", keys),
   ];
 }

@@ -1,7 +1,7 @@
 import { stringify } from "yaml";
 import { UsageError } from "../model/errors.ts";
 import { awsCron } from "./aws-cron.ts";
-import { allow, type BuildNeeds, buildStatements, unsubstituted } from "./build-policy.ts";
+import { allow, type BuildNeeds, buildStatements, onlyIf, unsubstituted } from "./build-policy.ts";
 import { shellWord } from "./rebuild-command.ts";
 import { nextRunsComment, parseRecurrence, type Recurrence } from "./recurrence.ts";
 import {
@@ -18,6 +18,18 @@ const MAX_RESOURCES = 500;
 const BUILD_MINUTES = 60;
 const LONGEST_BUILD_MINUTES = 2160;
 
+/** No bare npm name: anyone could register it, and their code would run in a role that reads the lake. */
+const PACKAGE_PATTERN = "s3://[^/]+/[^*?]+\\.tgz|(https|git\\+https|git\\+ssh)://.+|@[^/]+/.+";
+
+const INSTALL =
+  'case "$PACKAGE" in s3://*) aws s3 cp "$PACKAGE" glue-duckdb.tgz && PACKAGE=./glue-duckdb.tgz;; esac && ' +
+  'npm install --prefix . --no-audit --no-fund -- "$PACKAGE"';
+
+/** `["", "bucket/key"]` for a package in S3, and otherwise one item. */
+const PACKAGE_PARTS = { "Fn::Split": ["s3://", { Ref: "Package" }] };
+
+const ALARM_PERIOD_SECONDS = 300;
+
 /** Glue sends no event for a workflow, only for its steps, and spells their states differently. */
 const SUCCESS = {
   Job: { type: "Glue Job State Change", nameField: "jobName", state: "SUCCEEDED" },
@@ -30,13 +42,12 @@ interface Pipeline extends BuildNeeds {
   readonly recurrence: Recurrence | undefined;
   /** The build's glue-duckdb.yaml. */
   readonly configuration: object;
-  /** The default for the `Package` parameter. */
-  readonly package: string;
   /** Milliseconds. */
   readonly waitTimeout: number;
 }
 
 const arnOf = (resource: string) => ({ "Fn::GetAtt": [resource, "Arn"] });
+const isEmpty = (value: object) => ({ "Fn::Equals": [value, ""] });
 
 function role(service: string, statements: readonly object[]) {
   const document = (Statement: readonly object[]) => ({ Version: "2012-10-17", Statement });
@@ -56,10 +67,7 @@ function buildSpec({ out, configuration }: Pipeline) {
     "echo CONFIGURATION | base64 --decode > glue-duckdb.yaml",
     `node_modules/.bin/glue-duckdb build --out ${shellWord(out)}`,
   ];
-  const install = {
-    "runtime-versions": { nodejs: 22 },
-    commands: ['npm install --prefix . --no-audit --no-fund -- "$PACKAGE"'],
-  };
+  const install = { "runtime-versions": { nodejs: 22 }, commands: [INSTALL] };
   const spec = stringify({ version: 0.2, phases: { install, build: { commands } } }, { lineWidth: 0 });
   const Configuration = { "Fn::Base64": stringify(configuration, { lineWidth: 0 }) };
   return { "Fn::Sub": [unsubstituted(spec).replace("CONFIGURATION", "${Configuration}"), { Configuration }] };
@@ -68,9 +76,13 @@ function buildSpec({ out, configuration }: Pipeline) {
 function buildResources(pipeline: Pipeline): Resources {
   const waitMinutes = pipeline.waitFor?.length ? Math.ceil(pipeline.waitTimeout / 60_000) : 0;
   const logs = allow(["logs:CreateLogStream", "logs:PutLogEvents"], arnOf("BuildLogs"));
+  const packageArn = {
+    "Fn::Sub": ["arn:${AWS::Partition}:s3:::${Path}", { Path: { "Fn::Join": ["", PACKAGE_PARTS] } }],
+  };
+  const readPackage = onlyIf("PackageIsInS3", allow("s3:GetObject", packageArn));
   return {
     BuildLogs: { Type: "AWS::Logs::LogGroup", Properties: { RetentionInDays: 30 } },
-    BuildRole: role("codebuild", [logs, ...buildStatements(pipeline)]),
+    BuildRole: role("codebuild", [logs, readPackage, ...buildStatements(pipeline)]),
     BuildProject: {
       Type: "AWS::CodeBuild::Project",
       Properties: {
@@ -91,6 +103,23 @@ function buildResources(pipeline: Pipeline): Resources {
       },
     },
     StartBuildRole: role("events", [allow("codebuild:StartBuild", arnOf("BuildProject"))]),
+    BuildFailed: {
+      Type: "AWS::CloudWatch::Alarm",
+      Properties: {
+        AlarmDescription: "A rebuild of the glue-duckdb catalog failed, wholly or for some tables",
+        Namespace: "AWS/CodeBuild",
+        MetricName: "FailedBuilds",
+        Dimensions: [{ Name: "ProjectName", Value: { Ref: "BuildProject" } }],
+        Statistic: "Sum",
+        Period: ALARM_PERIOD_SECONDS,
+        EvaluationPeriods: 1,
+        ComparisonOperator: "GreaterThanThreshold",
+        Threshold: 0,
+        // The alarm clears between builds, so that each failure is announced.
+        TreatMissingData: "notBreaching",
+        AlarmActions: onlyIf("HasAlarmTopic", [{ Ref: "AlarmTopicArn" }]),
+      },
+    },
   };
 }
 
@@ -109,12 +138,13 @@ function ruleAfter(step: Step): [string, Resources[string]] {
   ];
 }
 
-function parameters(pipeline: Pipeline) {
+function parameters() {
   return {
     Package: {
       Type: "String",
-      Default: pipeline.package,
-      Description: "What npm installs for each build, such as a name and version, a git URL or a tarball's URL",
+      AllowedPattern: PACKAGE_PATTERN,
+      ConstraintDescription: "must be s3://bucket/key.tgz, an https or git URL, or a package in your own npm @scope",
+      Description: "The glue-duckdb that each build installs: the tarball from npm pack, as s3://bucket/key.tgz",
     },
     DataBucketArns: {
       Type: "CommaDelimitedList",
@@ -126,6 +156,7 @@ function parameters(pipeline: Pipeline) {
       Default: "",
       Description: "Any customer-managed keys that encrypt the tables, the Glue catalog or the output",
     },
+    AlarmTopicArn: { Type: "String", Default: "", Description: "An SNS topic that is told when a build fails" },
   };
 }
 
@@ -151,8 +182,12 @@ export function cloudFormationTemplate(pipeline: Pipeline): string {
   const template = {
     AWSTemplateFormatVersion: "2010-09-09",
     Description: "Keeps a glue-duckdb catalog up to date",
-    Parameters: parameters(pipeline),
-    Conditions: { HasKmsKeys: { "Fn::Not": [{ "Fn::Equals": [{ "Fn::Join": ["", { Ref: "KmsKeyArns" }] }, ""] }] } },
+    Parameters: parameters(),
+    Conditions: {
+      HasKmsKeys: { "Fn::Not": [isEmpty({ "Fn::Join": ["", { Ref: "KmsKeyArns" }] })] },
+      HasAlarmTopic: { "Fn::Not": [isEmpty({ Ref: "AlarmTopicArn" })] },
+      PackageIsInS3: isEmpty({ "Fn::Select": [0, PACKAGE_PARTS] }),
+    },
     Resources: resources,
     Outputs: {
       BuildProject: { Description: "For aws codebuild start-build --project-name", Value: { Ref: "BuildProject" } },

@@ -3,6 +3,7 @@ import { absolutePath } from "../config/settings.ts";
 import { parseBoolean } from "../config/values.ts";
 import { UsageError } from "../model/errors.ts";
 import { holdsAwsKeys } from "../model/location.ts";
+import { PROXY_VARIABLES } from "../storage/aws/network.ts";
 
 /** What a scheduler on this machine has to run. It inherits nothing from the user's shell. */
 export interface RebuildCommand {
@@ -11,7 +12,7 @@ export interface RebuildCommand {
   readonly words: readonly string[];
 }
 
-/** These say where and as whom to connect. None is a secret, and no variable but these is ever copied. */
+/** These say where and as whom to connect. No variable but these is ever copied. */
 const COPIED_VARIABLES = [
   "AWS_PROFILE",
   "AWS_REGION",
@@ -28,12 +29,22 @@ const COPIED_VARIABLES = [
   "AWS_IGNORE_CONFIGURED_ENDPOINT_URLS",
   "AWS_USE_FIPS_ENDPOINT",
   "AWS_USE_DUALSTACK_ENDPOINT",
+  "AWS_REQUEST_CHECKSUM_CALCULATION",
+  "AWS_CA_BUNDLE",
+  ...PROXY_VARIABLES,
+  "NO_PROXY",
+  "no_proxy",
   "NODE_EXTRA_CA_CERTS",
   "XDG_CACHE_HOME",
   "FLOWFILE_DB_PATH",
   "FLOWFILE_STORAGE_DIR",
   "FLOWFILE_MODE",
 ];
+
+/** The proxy variables that are left out of a schedule. A proxy's address may lack its `http://`. */
+export function proxiesWithLogin(environment: CurrentProcess["environment"]): string[] {
+  return PROXY_VARIABLES.filter((name) => environment[name]?.includes("@"));
+}
 
 /** Refuses a URL with a user name, a password or a query, which may hold a token, without showing them. */
 export function assertNoPassword(place: string, text: string): void {
@@ -75,7 +86,8 @@ export function rebuildCommand(given: readonly Setting[], options: OptionSpecs, 
     .filter(({ origin }) => origin !== "file")
     .flatMap((setting) => flagWords(setting, options, folder));
   const words = [...program, "build", ...(configPath ? ["--config", configPath] : []), ...flags];
-  const environment = COPIED_VARIABLES.flatMap((name) => {
+  const withheld = proxiesWithLogin(here.environment);
+  const environment = COPIED_VARIABLES.filter((name) => !withheld.includes(name)).flatMap((name) => {
     const value = here.environment[name];
     assertNoPassword(name, value ?? "");
     return value ? [[name, value] as const] : [];

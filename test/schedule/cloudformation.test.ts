@@ -58,7 +58,8 @@ test("the manual's example crawls, runs its jobs in order and then builds", asyn
     GlueVersion: "5.0",
     Command: { Name: "glueetl", PythonVersion: "3" },
   });
-  expect(JSON.stringify(statements)).not.toMatch(/"\*"|:\*"/);
+  const wide = statements.filter((statement) => /"\*"|:\*"/.test(JSON.stringify(statement)));
+  expect(wide).toEqual([{ Effect: "Allow", Action: "glue:GetSchemaVersion", Resource: "*" }]);
   expect(statements.filter(({ Action }) => /Put|Delete|Create/.test(Action)).map(({ Resource }) => Resource)).toEqual([
     { "Fn::GetAtt": ["BuildLogs", "Arn"] },
     { "Fn::Sub": "arn:${AWS::Partition}:s3:::lake-catalog/catalog.duckdb" },
@@ -163,6 +164,28 @@ test("with no workflow, a plain schedule runs the same build, whatever its optio
   expect(await runProgram("sh", ["run.sh"], { cwd })).toBe(`build\n--out\n${out}\n`);
   const { content } = await readConfigFile(join(cwd, "glue-duckdb.yaml"));
   expect(content).toEqual({ catalogId: "012345678901", exclude: [HOSTILE], maxAge: "2h", tables });
+});
+
+test("the job installs only a package that the user names, and its failure sets off an alarm", async () => {
+  const yaml = cloudFormationTemplate({ out: "s3://b/c.duckdb", workflows: [], configuration: {} });
+  const { Package } = parse(yaml).Parameters;
+  expect(Package).not.toHaveProperty("Default");
+  const names = ["s3://tools/glue-duckdb-0.1.0.tgz", "https://git.corp/a.tgz", "glue-duckdb", "glue-duckdb@0.1.0", ""];
+  const allowed = names.filter((name) => new RegExp(`^(${Package.AllowedPattern})$`).test(name));
+  expect(allowed).toEqual(names.slice(0, 2));
+
+  const { all } = read(yaml);
+  const [install] = parse(all("Project")[0].Source.BuildSpec["Fn::Sub"][0]).phases.install.commands;
+  const run = (PACKAGE, status = 0) => {
+    const programs = `aws() { echo aws "$@"; return ${status}; }; npm() { shift 6; echo npm "$@"; }`;
+    return runProgram("sh", ["-c", `${programs}; ${install}`], { env: { PACKAGE } });
+  };
+  expect(await run(names[0])).toBe(`aws s3 cp ${names[0]} glue-duckdb.tgz\nnpm ./glue-duckdb.tgz\n`);
+  expect(await run(names[1])).toBe(`npm ${names[1]}\n`);
+  await expect(run(names[0], 1)).rejects.toThrow(/ended with 1:\naws [^\n]*\n$/);
+  expect(all("Alarm")).toMatchObject([
+    { MetricName: "FailedBuilds", Dimensions: [{ Value: { Ref: "BuildProject" } }] },
+  ]);
 });
 
 test.concurrent.each([

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { crontab } from "../../src/schedule/crontab.ts";
-import { rebuildCommand } from "../../src/schedule/rebuild-command.ts";
+import { proxiesWithLogin, rebuildCommand } from "../../src/schedule/rebuild-command.ts";
 import { parseRecurrence } from "../../src/schedule/recurrence.ts";
 import { serviceUnit } from "../../src/schedule/systemd.ts";
 import { runCli } from "../support/cli.ts";
@@ -87,6 +87,13 @@ test("flags and variables become flags, and only named AWS settings are copied",
     environment: [["AWS_PROFILE", "p"]],
     words: ["/node", "/cli", "build", "--include", "a", "--include=-b", "--no-cache", "--out", "/srv/c.duckdb"],
   });
+});
+
+test("a proxy and a CA bundle reach the build, but a proxy's password does not", () => {
+  const network = { AWS_CA_BUNDLE: "/ca.pem", HTTP_PROXY: "http://proxy:3128", no_proxy: "localhost,.corp" };
+  const withLogin = { HTTPS_PROXY: "http://me:hunter2@proxy:3128", https_proxy: "me:hunter2@proxy:3128" };
+  expect(Object.fromEntries(commandFor([], { ...network, ...withLogin }).environment)).toEqual(network);
+  expect(proxiesWithLogin({ ...network, ...withLogin })).toEqual(Object.keys(withLogin));
 });
 
 test("what a crontab cannot hold, or must not, is refused", () => {

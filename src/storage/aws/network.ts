@@ -4,8 +4,7 @@ import { getProxyForUrl } from "proxy-from-env";
 import { UsageError } from "../../model/errors.ts";
 import { setting } from "./settings.ts";
 
-/** Each is read in lower case too. */
-export const PROXY_VARIABLES = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY"];
+export const PROXY_VARIABLES = ["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
 
 /** What the environment and the profile say about reaching the outside. */
 export interface NetworkSettings {
@@ -17,8 +16,8 @@ export interface NetworkSettings {
 
 export async function networkSettings(profile: string | undefined): Promise<NetworkSettings> {
   const named = await setting(profile, ["AWS_CA_BUNDLE"], "ca_bundle");
-  const proxies = PROXY_VARIABLES.flatMap((name) => [name, name.toLowerCase()]).filter((name) => process.env[name]);
-  return { caBundle: named && readable(resolve(named)), proxyFor: proxies.length > 0 ? proxyFor : undefined };
+  const hasProxy = PROXY_VARIABLES.some((name) => process.env[name]);
+  return { caBundle: named && readable(resolve(named)), proxyFor: hasProxy ? proxyFor : undefined };
 }
 
 function readable(caBundle: string): string {
@@ -43,7 +42,7 @@ function proxyFor(url: string): URL | undefined {
 }
 
 /** A proxy variable's value. No message repeats it, since it may hold a password. */
-export function parseProxy(value: string): URL {
+function parseProxy(value: string): URL {
   try {
     const proxy = new URL(value.includes("://") ? value : `http://${value}`);
     // A stray % throws here, and not in the middle of a request.
