@@ -32,6 +32,8 @@ test.each(HOSTS)("--proxy at %s reads awkward keys, and only those of the partit
   const proxy = createServer((request, response) => {
     asked.add(decodeURIComponent(new URL(request.url, "http://proxy").pathname).replace("/cache/", "s3://"));
     const [, start = 0, end = body.length - 1] = /(\d+)-(\d+)/.exec(request.headers.range ?? "")?.map(Number) ?? [];
+    // Without this header, DuckDB 1.5.1 now and then fails with "Overflow in timestamp subtraction".
+    response.setHeader("Last-Modified", new Date(0).toUTCString());
     response.writeHead(request.headers.range ? 206 : 200, { "Content-Length": end - start + 1 });
     response.end(body.subarray(start, end + 1));
   });
