@@ -1,3 +1,5 @@
+import type { Origin } from "./origins.ts";
+
 export const INTEGER_KINDS = ["tinyint", "smallint", "int", "bigint"] as const;
 export const HIVE_KINDS = [
   ...INTEGER_KINDS,
@@ -33,6 +35,8 @@ export interface Column extends Field {
    * Athena drops too.
    */
   readonly hidden?: boolean;
+  /** In the format `mapped-parquet`, where the files keep it. */
+  readonly origin?: Origin;
 }
 
 /** Whether the type, or any type inside it, passes the test. */

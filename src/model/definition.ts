@@ -13,8 +13,8 @@ export type Layout =
   | { readonly kind: "projected"; readonly properties: Readonly<Record<string, string>> }
   /** The Delta log gives the columns, keys and files. With `live`, it gives the columns alone. */
   | { readonly kind: "delta"; readonly live: boolean }
-  /** The metadata file named by the format gives the columns. */
-  | { readonly kind: "iceberg" };
+  /** The metadata file named by the source's format gives the columns, keys and files. With `live`, the columns alone. */
+  | { readonly kind: "iceberg"; readonly live?: boolean };
 
 /** What every source ends in. Plain JSON: it is stored in the catalog and in the cache. */
 export interface TableDefinition {
@@ -26,6 +26,11 @@ export interface TableDefinition {
   readonly location: string;
   readonly columns: readonly Column[];
   readonly keys: readonly Column[];
+  /**
+   * Iceberg's partition fields that are no columns of the view, such as the day of a timestamp. In each partition their
+   * values follow those of the keys.
+   */
+  readonly hiddenKeys?: readonly Column[];
   readonly format: FileFormat | LiveFormat;
   readonly layout: Layout;
   /** The objects under each location are symlink manifests that name the data files. */
@@ -55,4 +60,10 @@ export interface RegisteredPartition {
 export function sameDefinition(a: TableDefinition, b: TableDefinition): boolean {
   const [first, second] = [JSON.stringify(a), JSON.stringify(b)];
   return first === second || isDeepStrictEqual(JSON.parse(first), JSON.parse(second));
+}
+
+/** The format as reports name it. How a table format's Parquet files are mapped to its columns is no concern of theirs. */
+export function formatName({ format, layout }: TableDefinition): string {
+  if (format.kind !== "mapped-parquet") return format.kind;
+  return layout.kind === "iceberg" ? "iceberg" : "parquet";
 }

@@ -19,6 +19,7 @@ type Format = FileFormat | LiveFormat;
 
 export const FORMAT_TRAITS: Readonly<Record<Format["kind"], FormatTraits>> = {
   parquet: { family: "parquet", files: "binary", columnsBy: "name", scanGives: "columns" },
+  "mapped-parquet": { family: "parquet", files: "binary", columnsBy: "metadata", scanGives: "columns" },
   avro: { family: "avro", files: "binary", columnsBy: "name", scanGives: "first-file-columns" },
   delimited: { family: "csv", files: "text", columnsBy: "position", scanGives: "columns" },
   csv: { family: "csv", files: "text", columnsBy: "position", scanGives: "columns" },

@@ -1,5 +1,6 @@
 import type { CrawledFormat } from "./crawled-formats.ts";
 import { traitsOf } from "./format-traits.ts";
+import type { MappedFormat } from "./origins.ts";
 import type { ParquetFormat } from "./parquet-types.ts";
 
 /** Formats with one record a line. */
@@ -72,7 +73,14 @@ export interface RegexFormat extends LineFormat {
 
 /** How the bytes of one file become rows. Plain JSON. */
 export type FileFormat =
-  ParquetFormat | { readonly kind: "avro" } | DelimitedFormat | CsvFormat | JsonFormat | RegexFormat | CrawledFormat;
+  | ParquetFormat
+  | MappedFormat
+  | { readonly kind: "avro" }
+  | DelimitedFormat
+  | CsvFormat
+  | JsonFormat
+  | RegexFormat
+  | CrawledFormat;
 
 /** A table whose files a DuckDB extension finds at query time, so the snapshot holds none. */
 export type LiveFormat =

@@ -1,5 +1,6 @@
 import type { CrawledFormat } from "./crawled-formats.ts";
 import type { FileFormat, JsonFormat, LineFormat, TimestampFormat } from "./formats.ts";
+import type { MappedFormat } from "./origins.ts";
 
 export const SERDES = {
   parquet: "org.apache.hadoop.hive.ql.io.parquet.serde.ParquetHiveSerDe",
@@ -25,8 +26,11 @@ type Settings = Readonly<Record<string, string | number | boolean | undefined>>;
 
 const HIVE_IO = "org.apache.hadoop.hive.ql.io";
 
+/** The formats that a Glue record can declare. */
+export type SerdeFormat = Exclude<FileFormat, CrawledFormat | MappedFormat>;
+
 /** The reverse of `formatOf`. */
-export function serdeOf(format: Exclude<FileFormat, CrawledFormat>): Serde {
+export function serdeOf(format: SerdeFormat): Serde {
   switch (format.kind) {
     case "parquet":
       return binarySerde(SERDES.parquet, "parquet.MapredParquet", { "parquet.column.index.access": format.byIndex });

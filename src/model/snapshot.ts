@@ -10,6 +10,8 @@ export interface DataFile {
   readonly modified: number;
   /** By column name, for the columns whose values in this file are known to be bounded. Views skip files by them. */
   readonly bounds?: Readonly<Record<string, ColumnBounds>>;
+  /** The positions of the rows that an Iceberg or Delta table has deleted, as deleted-rows.ts spells them. */
+  readonly deleted?: string | undefined;
 }
 
 /** What one file holds in one column. A query that finds a row to the contrary fails, and names the file. */

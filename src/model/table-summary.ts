@@ -1,4 +1,4 @@
-import type { SourceKind } from "./definition.ts";
+import { formatName, type SourceKind } from "./definition.ts";
 import { isLive } from "./formats.ts";
 import type { TableName } from "./names.ts";
 import { type CatalogTable, countBytes, countFiles, type Note } from "./snapshot.ts";
@@ -32,7 +32,7 @@ export function summarise(table: CatalogTable): TableSummary {
     database: definition.database,
     table: definition.name,
     location: definition.location,
-    format: definition.format.kind,
+    format: formatName(definition),
     live: isLive(definition.format),
     keys: definition.keys.map((key) => key.name),
     partitions: partitions.length,

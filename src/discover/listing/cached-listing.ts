@@ -6,9 +6,9 @@ import { isS3 } from "../../model/location.ts";
 import type { KeyValue, TableSnapshot } from "../../model/snapshot.ts";
 import { cutPoints } from "../../storage/scan/cut-points.ts";
 import type { DiscoveryContext, SourceTable } from "../sources/source.ts";
-import { listTable } from "./list-table.ts";
+import { type ListOptions, listTable } from "./list-table.ts";
 
-export interface CachedListOptions {
+export interface CachedListOptions extends Pick<ListOptions, "memo"> {
   /** Reuse a listing made within this many milliseconds. With 0, list afresh and keep the listing for later. */
   readonly maxAge?: number;
   /** List only the partitions of the last so many milliseconds, and keep the rest from the last listing. */
@@ -69,6 +69,7 @@ export async function listCached(
     });
   const listed = await listTable(registered ? { ...table, registered } : table, context, {
     only,
+    memo: options.memo,
     cuts: cache.get("cuts")?.value,
     refresh: await refreshOf(table, context, options, cache),
   });

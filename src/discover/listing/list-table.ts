@@ -1,4 +1,6 @@
 import pMap from "p-map";
+import type { Memo } from "../../cache/cache.ts";
+import type { Layout } from "../../model/definition.ts";
 import { isLive } from "../../model/formats.ts";
 import { asFolder, isS3, splitS3 } from "../../model/location.ts";
 import { type Bucket, countFiles, type KeyValue, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
@@ -28,6 +30,8 @@ export interface ListOptions {
   readonly only?: WantedValues;
   /** Ignored where the keys spell no time or the definition has changed. */
   readonly refresh?: Refresh;
+  /** Opens the memo of what the files of Iceberg's and Delta's metadata say. */
+  readonly memo?: (() => Promise<Memo>) | undefined;
 }
 
 /** How the files of one kind of layout are found. */
@@ -44,10 +48,15 @@ interface Finder {
   expectation(): Expectation;
 }
 
+const NAMES_NO_FILE: Partial<Record<Layout["kind"], string>> = {
+  delta: "The Delta log names no data file.",
+  iceberg: "Its current snapshot has no rows.",
+};
+
 async function finderFor({ definition, listed, registered }: SourceTable, now: number): Promise<Finder> {
   const { location: home, layout, manifests } = definition;
   if (listed || layout.kind === "unpartitioned") {
-    const cause = layout.kind === "delta" ? "The Delta log names no data file." : undefined;
+    const cause = NAMES_NO_FILE[layout.kind];
     return {
       known: listed?.map(({ values }) => values) ?? [],
       home,
@@ -120,12 +129,12 @@ async function bucketsOf(table: Pick<TableSnapshot, "definition" | "partitions">
 export async function listTable(
   source: SourceTable,
   context: DiscoveryContext,
-  { cuts, only, refresh }: ListOptions = {},
+  { cuts, only, refresh, memo }: ListOptions = {},
 ): Promise<TableSnapshot> {
-  const table = await resolveTableFormat(source, context);
+  const table = await resolveTableFormat(source, context, memo);
   const { definition } = table;
   const finder = await finderFor(table, context.now);
-  const clock = partitionClock(definition, context.now, finder.known);
+  const clock = table.clock ?? partitionClock(definition, context.now, finder.known);
   const recent = refresh && !table.listed ? subsetSince(refresh, definition, clock) : undefined;
   const before = refresh?.previous.partitions ?? [];
   const subset = only ? subsetOfValues(only) : recent && (finder.widened?.(recent, before) ?? recent);

@@ -2,9 +2,10 @@ import { CatalogError } from "../../model/errors.ts";
 import { folderOf, isS3, normaliseLocation } from "../../model/location.ts";
 import { comparePaths, sharedStart } from "../../model/path-order.ts";
 import type { DataFile, Partition } from "../../model/snapshot.ts";
-import type { StoredObject } from "../../storage/store.ts";
 
-export type NamedFile = Pick<StoredObject, "path" | "size" | "modified">;
+export interface NamedFile extends Omit<DataFile, "name"> {
+  readonly path: string;
+}
 
 /** The path that a log or manifest in `folder` means by `named`. One in S3 must never lead to our own files. */
 export function pathNamedIn(folder: string, named: string): string {
@@ -21,7 +22,13 @@ export function underOnePrefix(named: readonly NamedFile[]): Pick<Partition, "pr
   const folder = folderOf(sharedStart(first, last));
   const prefix = folder === "s3://" ? "" : folder;
   const files = sorted.map(
-    ({ path, size, modified }): DataFile => ({ name: path.slice(prefix.length), size, modified }),
+    ({ path, size, modified, bounds, deleted }): DataFile => ({
+      name: path.slice(prefix.length),
+      size,
+      modified,
+      ...(bounds && Object.keys(bounds).length > 0 && { bounds }),
+      ...(deleted && { deleted }),
+    }),
   );
   return { prefix, files };
 }

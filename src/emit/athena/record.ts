@@ -102,6 +102,7 @@ export function glueRecordOf(table: TableSnapshot): GlueRecord {
 
 function hiveFormat({ format }: TableDefinition) {
   if (isLive(format)) throw notExpressible("a DuckDB extension finds its files");
+  if (format.kind === "mapped-parquet") throw notExpressible("its own metadata says how to read its files");
   if (format.kind !== "crawled-csv" && format.kind !== "crawled-json") return format;
   if (format.athena && format.athena.kind !== "none") return format.athena;
   throw notExpressible(format.athena?.reason ?? "no SerDe reads its files");

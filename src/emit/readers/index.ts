@@ -6,6 +6,7 @@ import { crawledJsonReader } from "./crawled-json.ts";
 import { csvReader } from "./csv.ts";
 import { delimitedReader } from "./delimited.ts";
 import { jsonReader } from "./json.ts";
+import { mappedReader } from "./mapped-parquet.ts";
 import { parquetReader } from "./parquet.ts";
 import type { Reader } from "./reader.ts";
 import { regexReader } from "./regex.ts";
@@ -15,6 +16,8 @@ export function readerFor(format: FileFormat, columns: readonly Column[]): Reade
   switch (format.kind) {
     case "parquet":
       return parquetReader(format, columns);
+    case "mapped-parquet":
+      return mappedReader(format, columns);
     case "avro":
       return avroReader(columns);
     case "delimited":

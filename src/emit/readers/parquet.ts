@@ -24,11 +24,23 @@ interface ColumnPlan {
   readonly below?: Sql;
 }
 
+/** What the files of a table format need. */
+interface TableFileOptions {
+  /** For each column, the field id that finds it in place of its name. */
+  readonly ids?: readonly (number | undefined)[] | undefined;
+  /** The scan gives `file_row_number` too. */
+  readonly rowNumbers?: boolean | undefined;
+}
+
 /**
  * Matches columns and struct fields by name in any case, and gives NULL for those that a file lacks. A value of another
  * type than its column's is converted where that changes nothing, and is otherwise an error.
  */
-export function parquetReader({ fileTypes }: ParquetFormat, columns: readonly Column[]): Reader {
+export function parquetReader(
+  { fileTypes }: ParquetFormat,
+  columns: readonly Column[],
+  { ids, rowNumbers }: TableFileOptions = {},
+): Reader {
   const visible = columns.filter((column) => !column.hidden);
   // Old writers do not mark strings as UTF-8, and DuckDB would then escape their bytes.
   const bytesAsText = !hasBinary(columns);
@@ -67,18 +79,25 @@ export function parquetReader({ fileTypes }: ParquetFormat, columns: readonly Co
   });
 
   const entries = columns.flatMap((column, index) =>
-    column.hidden ? [] : [[column.name, { name: `c${index}`, type: (plans[index] as ColumnPlan).type }] as const],
+    column.hidden
+      ? []
+      : [
+          [
+            String(ids?.[index] ?? column.name),
+            { name: `c${index}`, type: (plans[index] as ColumnPlan).type },
+          ] as const,
+        ],
   );
   const schema = pieces.expand(
-    castText(new Map(entries.length > 0 ? entries : [["none", { name: "none", type: sql`BOOLEAN` }]])),
+    castText(new Map(entries.length > 0 ? entries : [[ids ? "-1" : "none", { name: "none", type: sql`BOOLEAN` }]])),
   );
   const below = plans.flatMap((plan) => plan.below ?? []);
   return {
     scan: (files, rows) => sql`read_parquet(${files},
-        schema = ${schema}::MAP(VARCHAR, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR)),
+        schema = ${schema}::MAP(${ids ? sql`INTEGER` : sql`VARCHAR`}, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR)),
         filename = true, hive_partitioning = false${bytesAsText ? sql`, binary_as_string = true` : sql``}${
           rows ? sql`, explicit_cardinality = ${rows}` : sql``
-        })`,
+        }${rowNumbers ? sql`, file_row_number = true` : sql``})`,
     layers: below.length > 0 ? [{ select: sql`*, ${join(below)}` }] : [],
     columns: plans.map((plan) => plan.value),
   };

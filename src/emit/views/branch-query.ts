@@ -2,6 +2,7 @@ import { join, type Sql, sql } from "../../duckdb/sql.ts";
 import type { Reader } from "../readers/reader.ts";
 import { branchEdges, type Edge } from "./bounds-guard.ts";
 import type { Member } from "./branches.ts";
+import { withoutDeleted } from "./deleted-rows.ts";
 import { fileList, type PathStyle, type Paths, pathsOf } from "./file-list.ts";
 import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
 import { sliceOf } from "./key-slices.ts";
@@ -69,7 +70,7 @@ function branchOf(
   const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
   return {
-    query: directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan,
+    query: withoutDeleted(directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members),
     bounds: plans.map((plan) => plan.bounds),
   };
 }

@@ -35,7 +35,9 @@ function mayRepeatValues(partitions: readonly Partition[]): boolean {
 }
 
 export function partitionsView(table: CatalogTable, options: EmitOptions): Sql {
-  const columns = partitionColumns(table, hasPartitionTime(table, options));
+  const { definition } = table;
+  const withHidden = { ...definition, keys: [...definition.keys, ...(definition.hiddenKeys ?? [])] };
+  const columns = partitionColumns({ definition: withHidden }, hasPartitionTime(table, options));
   const keys = columns.map(({ name: key, type, isTime }, index) =>
     isTime
       ? sql`p.partition_time AS ${name(key)}`

@@ -16,7 +16,7 @@ import { type Branch, branchesOf } from "./branch-query.ts";
 import { cutBranches } from "./branches.ts";
 import { originalPath } from "./file-list.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
-import { hasPartitionTime, viewColumns } from "./view-columns.ts";
+import { hasPartitionTime, inViewOrder, viewColumns } from "./view-columns.ts";
 
 export const PATH = "$path";
 const UNION = "UNION ALL";
@@ -74,7 +74,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
     const { reader, selected } = readColumns(definition, reading);
     const layers = reader.layers ?? [];
     const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
-    const head = sql`SELECT ${join([...selected, ...carried], ",\n    ")}\n  FROM ${join(openings, "")}(`;
+    const head = sql`SELECT ${join(inViewOrder(definition, [...selected, ...carried]), ",\n    ")}\n  FROM ${join(openings, "")}(`;
     const tail = join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`))], "");
     const { scanGives } = traitsOf(reading.format);
     const branches = cutBranches(partitions, columns, scanGives === "lines" ? 1 : selected.length).flatMap((members) =>

@@ -16,9 +16,24 @@ export function hasPartitionTime(table: Shape, options: EmitOptions): boolean {
   return table.timed && options.partitionTime !== false && !hasColumn(table, PARTITION_TIME);
 }
 
+/**
+ * Takes an item for each visible column, then for each key, and then any others. An Iceberg table's keys go back to
+ * their places in its schema, which hidden columns of the same names keep.
+ */
+export function inViewOrder<T>({ layout, columns, keys }: Shape["definition"], items: readonly T[]): T[] {
+  if (layout.kind !== "iceberg") return [...items];
+  const given = [...columns.filter(({ hidden }) => !hidden), ...keys];
+  const byName = new Map(given.map(({ name }, index) => [name, items[index] as T]));
+  return [
+    ...columns.flatMap(({ name }) => (byName.has(name) ? [byName.get(name) as T] : [])),
+    ...items.slice(given.length),
+  ];
+}
+
 /** The view's columns: the table's, then its keys, then the partition time. */
 export function viewColumns(table: Shape, options: EmitOptions): Column[] {
-  const columns = [...table.definition.columns.filter((column) => !column.hidden), ...table.definition.keys];
+  const { definition } = table;
+  const columns = inViewOrder(definition, [...definition.columns.filter(({ hidden }) => !hidden), ...definition.keys]);
   if (columns.length === 0) {
     throw new UnsupportedError("no-columns", "The table has no column that we can read; declare its columns.");
   }

@@ -7,9 +7,7 @@ import { deltaRecord, deltaTable, metaData, padded, protocol, remove } from "./d
 
 const ID = metaData({ id: "integer" });
 const UUID = "80a083e8-7026-4e79-81be-64bd76c43a11";
-const VECTOR = {
-  deletionVector: { storageType: "i", pathOrInlineDv: "wi5b=000010000siXQKl0rr91000f55c8Xg0@@D72lkbi5=-{L" },
-};
+const HUGE_VECTOR = { deletionVector: { storageType: "p", pathOrInlineDv: "unread", cardinality: 20_000_001 } };
 
 const build = (delta, options = {}) => savedCatalog([deltaRecord("t", delta.root)], options);
 const idsOf = async (delta) => (await (await build(delta)).rows("SELECT id FROM db.t ORDER BY id")).map(({ id }) => id);
@@ -127,9 +125,9 @@ test("more files than the limit fail the table", async () => {
 });
 
 test.each([
-  ["deletion vectors", (add) => [protocol(["deletionVectors"]), { add: { ...add.add, ...VECTOR } }, remove("0")]],
-  ["column mapping", () => [metaData({ id: "integer" }, [], { "delta.columnMapping.mode": "name" })]],
-  ["the reader feature typeWidening", () => [protocol(["typeWidening"])]],
+  ["the column mapping mode hash", () => [metaData({ id: "integer" }, [], { "delta.columnMapping.mode": "hash" })]],
+  ["the reader feature catalogManaged", () => [protocol(["catalogManaged"])]],
+  ["more than 20,000,000 deleted rows", ({ add }) => [{ add: { ...add, ...HUGE_VECTOR } }, remove("0")]],
 ])("a table with %s is left to delta_scan", async (reason, actions) => {
   const { delta, adds } = await numbered(1);
   delta.commit(0, protocol(), ID, ...adds);
@@ -145,7 +143,7 @@ test.each([
 
 test("deletion vectors count only while a live file has one, in a checkpoint too", async () => {
   const { delta, adds } = await numbered(2);
-  const marked = { add: { ...adds[0].add, ...VECTOR } };
+  const marked = { add: { ...adds[0].add, ...HUGE_VECTOR } };
   await delta.checkpoint(`${padded(0)}.checkpoint.parquet`, protocol(["deletionVectors"]), ID, marked, adds[1]);
   expect((await build(delta)).tables[0].definition.format.kind).toBe("delta-scan");
   delta.commit(1, remove("0"));

@@ -54,7 +54,7 @@ test.each([
     "tags MAP(VARCHAR, BLOB[])",
     "where STRUCT(opens TIME)",
   ]);
-  expect(tables[0]).toMatchObject({ partitions: [], notes: [{ code: "column-left-out" }] });
+  expect(tables[0]).toMatchObject({ partitions: [], notes: [{ code: "column-left-out" }, { code: "empty-table" }] });
 });
 
 test("a metadata file that is gone or damaged fails its table alone", async () => {
@@ -72,7 +72,10 @@ test("a metadata file that is gone or damaged fails its table alone", async () =
 });
 
 test("a script with live tables loads without their extensions, and serves its other tables", async () => {
-  const folder = writeFiles(scratch(), { "ice/1.metadata.json": METADATA, "plain/a": "5\n" });
+  const folder = writeFiles(scratch(), {
+    "ice/1.metadata.json": { ...METADATA, "format-version": 4 },
+    "plain/a": "5\n",
+  });
   const delta = await deltaTable(join(folder, "delta"));
   delta.commit(0, protocol(), metaData({ day: "date", id: "integer" }, ["day"]));
   const records = [

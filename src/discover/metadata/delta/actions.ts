@@ -1,9 +1,8 @@
-import type { FileMetaData, SchemaElement, SchemaTree } from "hyparquet";
 import { pMapIterable } from "p-map";
-import { CatalogError, messageOf } from "../../../model/errors.ts";
 import type { Store } from "../../../storage/store.ts";
 import { pathNamedIn } from "../named-files.ts";
 import { invalidMetadata, parseObject } from "../schemas/json.ts";
+import { openParquet, type SizedFile } from "../table-files/parquet-file.ts";
 import type { LogSegment } from "./log.ts";
 
 type Absent = null | undefined;
@@ -14,7 +13,18 @@ export interface FileAction {
   readonly partitionValues?: Readonly<Record<string, string | Absent>> | Absent;
   readonly size?: number | bigint;
   readonly modificationTime?: number | bigint;
-  readonly deletionVector?: { readonly pathOrInlineDv?: string | Absent } | Absent;
+  readonly deletionVector?: DeletionVector | Absent;
+  /** JSON. */
+  readonly stats?: string | Absent;
+}
+
+export interface DeletionVector {
+  /** `i` for inline, `u` for a file named by a UUID, `p` for a path. */
+  readonly storageType: string;
+  readonly pathOrInlineDv: string;
+  readonly offset?: number | Absent;
+  readonly sizeInBytes: number;
+  readonly cardinality: number | bigint;
 }
 
 export interface Metadata {
@@ -41,19 +51,18 @@ export interface Action {
 
 const COMMITS_AT_ONCE = 32;
 
-/** What we read of a checkpoint. Column statistics, which we leave, are most of its bytes. */
+/** What we read of a checkpoint. */
 const TABLE_FIELDS: Fields = {
   metaData: ["description", "format", "schemaString", "partitionColumns", "configuration"],
   protocol: ["minReaderVersion", "readerFeatures"],
 };
 const ALL_FIELDS: Fields = {
   ...TABLE_FIELDS,
-  add: ["path", "partitionValues", "size", "modificationTime", "deletionVector"],
+  add: ["path", "partitionValues", "size", "modificationTime", "deletionVector", "stats"],
   sidecar: ["path", "sizeInBytes"],
 };
 
 type Fields = Readonly<Record<string, readonly string[]>>;
-type LogFile = { readonly path: string; readonly size: number };
 
 /** A segment's actions, newest first, a commit or a piece of the checkpoint at a time. */
 export async function* readActions(
@@ -63,7 +72,7 @@ export async function* readActions(
   withFiles: boolean,
 ): AsyncGenerator<readonly Action[]> {
   yield* pMapIterable(commits, (commit) => jsonActions(commit, store), { concurrency: COMMITS_AT_ONCE });
-  const parts: LogFile[] = [...checkpoint];
+  const parts: SizedFile[] = [...checkpoint];
   for (const part of parts) {
     const batches = part.path.endsWith(".json")
       ? [await jsonActions(part, store)]
@@ -86,7 +95,7 @@ export function pathOfUri(folder: string, uri: string): string {
   }
 }
 
-async function jsonActions({ path }: LogFile, store: Store): Promise<Action[]> {
+async function jsonActions({ path }: SizedFile, store: Store): Promise<Action[]> {
   const lines = new TextDecoder().decode(await store.read(path)).split("\n");
   const actions = lines.flatMap((line, index) =>
     line.trim() ? [parseObject(line, `line ${index + 1} of ${path}`)] : [],
@@ -95,42 +104,10 @@ async function jsonActions({ path }: LogFile, store: Store): Promise<Action[]> {
   return actions;
 }
 
-async function* parquetActions({ path, size }: LogFile, store: Store, fields: Fields): AsyncGenerator<Action[]> {
-  const [{ parquetMetadataAsync, parquetReadObjects, parquetSchema }, { compressors }] = await Promise.all([
-    import("hyparquet"),
-    import("hyparquet-compressors"),
-  ]);
-  const file = {
-    byteLength: size,
-    slice: async (start: number, end = size) => new Uint8Array(await store.read(path, { start, end })).buffer,
-  };
-  try {
-    const whole = await parquetMetadataAsync(file, { geoparquet: false });
-    const metadata = narrowed(whole, parquetSchema(whole), fields);
-    const columns = parquetSchema(metadata).children.map(({ element }) => element.name);
-    let rowStart = 0;
-    for (const group of metadata.row_groups) {
-      const rowEnd = rowStart + Number(group.num_rows);
-      yield (await parquetReadObjects({ file, metadata, columns, compressors, rowStart, rowEnd })) as Action[];
-      rowStart = rowEnd;
-    }
-  } catch (cause) {
-    if (cause instanceof CatalogError) throw cause;
-    throw invalidMetadata(path, `cannot be read as Parquet (${messageOf(cause)})`, cause);
-  }
-}
-
-/** The metadata of a file with only these fields, since hyparquet itself selects only top-level columns. */
-function narrowed(metadata: FileMetaData, root: SchemaTree, fields: Fields): FileMetaData {
-  const wanted = ([action = "", field]: readonly string[]) =>
-    Object.hasOwn(fields, action) && (field === undefined || fields[action]?.includes(field));
-  function elements({ element, children }: SchemaTree): SchemaElement[] {
-    const kept = children.filter((child) => wanted(child.path));
-    return children.length === 0 ? [element] : [{ ...element, num_children: kept.length }, ...kept.flatMap(elements)];
-  }
-  const row_groups = metadata.row_groups.map((group) => ({
-    ...group,
-    columns: group.columns.filter((chunk) => wanted(chunk.meta_data?.path_in_schema ?? [])),
-  }));
-  return { ...metadata, schema: elements(root), row_groups };
+async function* parquetActions(part: SizedFile, store: Store, fields: Fields): AsyncGenerator<Action[]> {
+  const file = await openParquet(part, store);
+  yield* file.rows(
+    ({ path: [action = "", field] }) =>
+      Object.hasOwn(fields, action) && (field === undefined || fields[action]?.includes(field) === true),
+  );
 }

@@ -4,26 +4,24 @@ import type { NamedFile } from "../named-files.ts";
 import { invalidMetadata } from "../schemas/json.ts";
 import { type FileAction, type Metadata, type Protocol, pathOfUri, readActions } from "./actions.ts";
 import { findLogSegment } from "./log.ts";
+import { deltaSchema } from "./schema.ts";
+import { type FileStatistics, statisticsReader } from "./statistics.ts";
 
-export type DeltaFile = NamedFile & Pick<FileAction, "partitionValues">;
+export type DeltaFile = NamedFile & FileStatistics & Pick<FileAction, "partitionValues" | "deletionVector">;
 
 /** A Delta table's latest version. */
-interface DeltaState {
+export interface DeltaState {
   readonly metadata: Metadata;
-  /** Absent where `delta_scan` has to read the table. */
-  readonly files?: readonly DeltaFile[];
+  readonly protocol: Protocol;
+  /** Empty where the table is live, or has an obstacle. */
+  readonly files: readonly DeltaFile[];
   /** What the table uses that a list of Parquet files cannot express. */
-  readonly obstacle?: string;
+  readonly obstacle?: string | undefined;
 }
 
-/** Reader features that change nothing for us, or whose actual use we look for. */
-const KNOWN_FEATURES = new Set([
-  "timestampNtz",
-  "v2Checkpoint",
-  "vacuumProtocolCheck",
-  "deletionVectors",
-  "columnMapping",
-]);
+/** Reader features that we apply, or that change nothing for us. A variant column is left out of its table. */
+const KNOWN_FEATURES =
+  /^(timestampNtz|v2Checkpoint|vacuumProtocolCheck|deletionVectors|columnMapping|(typeWidening|variantType|variantShredding)(-preview)?)$/;
 
 /** Replays the log from its end, so the first word on each file stands, and we can stop once files are of no use. */
 export async function replayDelta(root: string, live: boolean, context: DiscoveryContext): Promise<DeltaState> {
@@ -33,7 +31,9 @@ export async function replayDelta(root: string, live: boolean, context: Discover
   const files: DeltaFile[] = [];
   let metadata: Metadata | undefined;
   let protocol: Protocol | undefined;
-  let deletions: string | undefined;
+  // Statistics are long, and are cut down to a few bounds as soon as the log has given the schema.
+  const unread = new Map<DeltaFile, string>();
+  let readStatistics: ((stats: string) => FileStatistics) | undefined;
 
   for await (const actions of readActions(folder, segment, context.store, !live)) {
     const known = files.length;
@@ -41,29 +41,34 @@ export async function replayDelta(root: string, live: boolean, context: Discover
       if (action.metaData?.schemaString) metadata ??= action.metaData;
       if (action.protocol?.minReaderVersion) protocol ??= action.protocol;
       if (live || !action.add?.path) continue;
-      const { partitionValues, size = 0, modificationTime = 0, deletionVector } = action.add;
+      const { partitionValues, size = 0, modificationTime = 0, deletionVector, stats } = action.add;
       const path = pathOfUri(root, action.add.path);
       if (decided.has(path)) continue;
       decided.add(path);
-      if (deletionVector?.pathOrInlineDv) deletions = "deletion vectors";
-      files.push({ path, size: Number(size), modified: Number(modificationTime), partitionValues });
+      const file = { path, size: Number(size), modified: Number(modificationTime), partitionValues, deletionVector };
+      files.push(file);
+      if (stats) unread.set(file, stats);
     }
     // A commit that changes a file's deletion vector both removes and adds it, so its removals come second.
     for (const { remove } of actions) if (remove?.path && !live) decided.add(pathOfUri(root, remove.path));
     if (files.length > context.maxFiles) throw tooManyFiles(context.maxFiles);
     context.onFiles?.(files.length - known);
     if (!metadata || !protocol) continue;
-    const obstacle = obstacleIn(protocol, metadata) ?? deletions;
-    if (live || obstacle) return { metadata, obstacle };
+    const obstacle = obstacleIn(protocol, metadata);
+    if (live || obstacle) return { metadata, protocol, files: [], obstacle };
+    readStatistics ??= statisticsReader(deltaSchema(metadata, protocol).fields);
+    for (const [file, stats] of unread) Object.assign(file, readStatistics(stats));
+    unread.clear();
   }
   if (!metadata || !protocol) throw invalidMetadata(folder, `has no ${metadata ? "protocol" : "metaData"} action`);
-  return { metadata, files };
+  return { metadata, protocol, files };
 }
 
 function obstacleIn({ minReaderVersion, readerFeatures }: Protocol, { configuration, format }: Metadata) {
   if (minReaderVersion > 3) return `reader version ${minReaderVersion}`;
-  const unknown = readerFeatures?.find((feature) => !KNOWN_FEATURES.has(feature));
+  const unknown = readerFeatures?.find((feature) => !KNOWN_FEATURES.test(feature));
   if (unknown) return `the reader feature ${unknown}`;
-  if ((configuration?.["delta.columnMapping.mode"]?.toLowerCase() ?? "none") !== "none") return "column mapping";
+  const mode = configuration?.["delta.columnMapping.mode"] ?? "none";
+  if (!/^(none|name|id)$/i.test(mode)) return `the column mapping mode ${mode}`;
   return (format?.provider ?? "parquet") === "parquet" ? undefined : `${format?.provider} files`;
 }

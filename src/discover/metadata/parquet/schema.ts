@@ -20,6 +20,8 @@ export type FileType =
 export interface FileField {
   readonly name: string;
   readonly type: FileType;
+  /** The field id, where the file has one and it was asked for. */
+  readonly id?: number;
 }
 
 /** The annotations, or else physical types, that give each type. An unsigned integer takes the next wider signed type. */
@@ -49,14 +51,18 @@ const SCALARS = Object.fromEntries(SCALAR_NAMES.flatMap(([type, ...names]) => na
 const UNITS: Readonly<Record<string, Annotations["unit"]>> = { MILLIS: "ms", MICROS: "us", NANOS: "ns" };
 
 /** The top-level columns of a file. `evidenceOf` is asked about each leaf. */
-export function fileFields(root: SchemaTree, evidenceOf: (leaf: SchemaElement) => Evidence): FileField[] {
+export function fileFields(
+  root: SchemaTree,
+  evidenceOf: (leaf: SchemaElement) => Evidence,
+  { withIds = false } = {},
+): FileField[] {
   const fieldsOf = (group: SchemaTree): FileField[] => {
     const names = new Set<string>();
     return group.children.map((child) => {
-      const { name } = child.element;
+      const { name, field_id: id } = child.element;
       if (names.has(foldName(name))) throw unsupported(child, "differs from another only in letter case");
       names.add(foldName(name));
-      return { name, type: typeOf(child) };
+      return { name, type: typeOf(child), ...(withIds && id !== undefined && { id }) };
     });
   };
   const typeOf = (node: SchemaTree): FileType =>
@@ -102,7 +108,7 @@ export function withoutEvidence(type: FileType): StoredType {
   if (type.kind === "array") return { ...type, element: withoutEvidence(type.element) };
   if (type.kind === "map") return { ...type, key: withoutEvidence(type.key), value: withoutEvidence(type.value) };
   if (type.kind === "struct") {
-    return { ...type, fields: type.fields.map((field) => ({ ...field, type: withoutEvidence(field.type) })) };
+    return { ...type, fields: type.fields.map(({ name, type: inner }) => ({ name, type: withoutEvidence(inner) })) };
   }
   const { allNull: _allNull, fitsDouble: _fitsDouble, ...scalar } = type;
   return scalar;

@@ -1,14 +1,12 @@
 import type { StorageDescriptor } from "@aws-sdk/client-glue";
 import type { Column } from "../../../../model/columns.ts";
-import type { CrawledFormat } from "../../../../model/crawled-formats.ts";
 import type { ErrorCode } from "../../../../model/error-codes.ts";
 import { UnsupportedError } from "../../../../model/errors.ts";
 import { FORMAT_TRAITS, traitsOf } from "../../../../model/format-traits.ts";
 import type { FileFormat } from "../../../../model/formats.ts";
-import { SERDES } from "../../../../model/serde-classes.ts";
+import { SERDES, type SerdeFormat } from "../../../../model/serde-classes.ts";
 import { csvFormat, delimitedFormat, jsonFormat, regexFormat, type SerdeOptions } from "./options.ts";
 
-type SerdeFormat = Exclude<FileFormat, CrawledFormat>;
 type FormatMaker = (options: SerdeOptions, columns: readonly Column[]) => SerdeFormat;
 
 const hiveJson: FormatMaker = (options, columns) => jsonFormat("hive", options, columns);

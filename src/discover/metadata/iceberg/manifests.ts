@@ -1,0 +1,163 @@
+import pMap from "p-map";
+import { digestOf } from "../../../cache/disk-store.ts";
+import { tooManyFiles } from "../../../storage/scan/list-objects.ts";
+import { invalidMetadata } from "../schemas/json.ts";
+import { type MetadataContext, readOnce } from "../table-files/context.ts";
+import type { SchemaField } from "../table-files/schema-fields.ts";
+import { readAvro } from "./avro.ts";
+import type { TableMetadata } from "./metadata.ts";
+import { boundText, type RawValue, rawValue } from "./values.ts";
+
+/** The partition of a file: its spec, and one value for each field of that. */
+export interface PartitionTuple {
+  readonly spec: number;
+  readonly values: readonly RawValue[];
+}
+
+/** A column's lowest and highest value in a file, and whether it may hold a NULL there. */
+export type ManifestBounds = readonly [low: string, high: string, nulls: boolean];
+
+/** A live data file or delete file. */
+export interface Entry {
+  readonly content: "data" | "position-deletes" | "equality-deletes";
+  /** As the manifest spells it, which is how delete files name it. */
+  readonly named: string;
+  /** In upper case: `PARQUET`, `ORC`, `AVRO` or `PUFFIN`. */
+  readonly format: string;
+  readonly size: number;
+  readonly rows: number;
+  /** Orders a file among the deletes, which apply only to older data. */
+  readonly sequence: number;
+  /** Entries of one partition in one manifest share this object. */
+  readonly partition: PartitionTuple;
+  /** For each of the columns that were asked for, where the manifest has them. */
+  readonly bounds?: readonly (ManifestBounds | null)[];
+  readonly equalityIds?: readonly number[];
+  /** The one data file that a delete file is about, where the manifest says so. */
+  readonly target?: string;
+  /** Where a deletion vector stands in its Puffin file. */
+  readonly range?: { readonly start: number; readonly end: number };
+  readonly encrypted?: true;
+}
+
+/** A manifest as the cache holds it. An entry without a sequence number inherits the manifest's. */
+interface Manifest {
+  readonly spec: number;
+  readonly partitions: readonly (readonly RawValue[])[];
+  readonly entries: readonly (Omit<Entry, "partition" | "sequence"> & { partition: number; sequence?: number })[];
+}
+
+type ListedManifest = { readonly named: string; readonly spec?: number; readonly sequence: number };
+type ById<T> = readonly { readonly key: number; readonly value: T }[] | null | undefined;
+
+interface EntryRecord {
+  readonly status: number;
+  readonly sequence_number?: bigint | null;
+  readonly data_file: {
+    readonly content?: number;
+    readonly file_path: string;
+    readonly file_format: string;
+    readonly partition: object;
+    readonly record_count: bigint;
+    readonly file_size_in_bytes: bigint;
+    readonly null_value_counts?: ById<bigint>;
+    readonly lower_bounds?: ById<Buffer>;
+    readonly upper_bounds?: ById<Buffer>;
+    readonly key_metadata?: Buffer | null;
+    readonly equality_ids?: readonly (number | bigint)[] | null;
+    readonly referenced_data_file?: string | null;
+    readonly content_offset?: bigint | null;
+    readonly content_size_in_bytes?: bigint | null;
+  };
+}
+
+const LIST_FIELDS = { manifest_path: true, partition_spec_id: true, sequence_number: true } as const;
+// biome-ignore format: a list of names
+const FILE_FIELDS: Record<keyof EntryRecord["data_file"], true> = {
+  content: true, file_path: true, file_format: true, partition: true, record_count: true, file_size_in_bytes: true,
+  null_value_counts: true, lower_bounds: true, upper_bounds: true, key_metadata: true, equality_ids: true,
+  referenced_data_file: true, content_offset: true, content_size_in_bytes: true,
+};
+const ENTRY_FIELDS = { status: true, sequence_number: true, data_file: FILE_FIELDS } as const;
+const CONTENTS = ["data", "position-deletes", "equality-deletes"] as const;
+const STATUS_DELETED = 2;
+/** A manifest takes up to 8 MB, and several times that once decoded. */
+const MANIFESTS_AT_ONCE = 64;
+
+/** Every live file of the current snapshot, with the bounds of the `bounded` columns. */
+export async function readEntries(
+  { snapshot }: TableMetadata,
+  bounded: readonly SchemaField[],
+  locate: (named: string) => string,
+  context: MetadataContext,
+): Promise<Entry[]> {
+  const listed: readonly ListedManifest[] = snapshot?.manifestList
+    ? await readManifestList(locate(snapshot.manifestList), context)
+    : (snapshot?.manifests ?? []).map((named) => ({ named, sequence: 0 }));
+  const topic = `iceberg-manifest-1 ${digestOf(JSON.stringify(bounded.map(({ id, type }) => [id, type])))}`;
+  let count = 0;
+
+  async function entriesOf({ named, spec, sequence }: ListedManifest): Promise<Entry[]> {
+    const path = locate(named);
+    const manifest = await readOnce(context, topic, path, async () =>
+      parseManifest(await context.store.read(path), path, bounded),
+    );
+    count += manifest.entries.length;
+    if (count > context.maxFiles) throw tooManyFiles(context.maxFiles);
+    context.onFiles?.(manifest.entries.length);
+    const tuples = manifest.partitions.map((values) => ({ spec: spec ?? manifest.spec, values }));
+    return manifest.entries.map((entry) => ({
+      ...entry,
+      partition: tuples[entry.partition] as PartitionTuple,
+      sequence: entry.sequence ?? sequence,
+    }));
+  }
+  return (await pMap(listed, entriesOf, { concurrency: MANIFESTS_AT_ONCE })).flat();
+}
+
+function readManifestList(path: string, context: MetadataContext): Promise<ListedManifest[]> {
+  type ListRecord = { manifest_path: string; partition_spec_id: number; sequence_number?: bigint | null };
+  return readOnce(context, "iceberg-manifest-list-1", path, async () =>
+    readAvro<ListRecord>(await context.store.read(path), LIST_FIELDS, path).records.map((record) => ({
+      named: record.manifest_path,
+      spec: record.partition_spec_id,
+      sequence: Number(record.sequence_number ?? 0),
+    })),
+  );
+}
+
+function parseManifest(bytes: Uint8Array, path: string, bounded: readonly SchemaField[]): Manifest {
+  const { meta, records } = readAvro<EntryRecord>(bytes, ENTRY_FIELDS, path);
+  const partitions = new Map<string, number>();
+  const entries = records
+    .filter(({ status }) => status !== STATUS_DELETED)
+    .map(({ sequence_number: sequence, data_file: file }): Manifest["entries"][number] => {
+      const values = JSON.stringify(Object.values(file.partition).map(rawValue));
+      if (!partitions.has(values)) partitions.set(values, partitions.size);
+      const content = CONTENTS[file.content ?? 0];
+      if (!content) throw invalidMetadata(path, `gives ${file.file_path} the unknown content ${file.content}`);
+      const start = Number(file.content_offset);
+      return {
+        content,
+        named: file.file_path,
+        format: file.file_format.toUpperCase(),
+        size: Number(file.file_size_in_bytes),
+        rows: Number(file.record_count),
+        partition: partitions.get(values) as number,
+        ...(typeof sequence === "bigint" && { sequence: Number(sequence) }),
+        ...(content === "data" && { bounds: bounded.map((field) => boundsOf(file, field)) }),
+        ...(file.equality_ids && { equalityIds: file.equality_ids.map(Number) }),
+        ...(file.referenced_data_file && { target: file.referenced_data_file }),
+        ...(file.content_size_in_bytes && { range: { start, end: start + Number(file.content_size_in_bytes) } }),
+        ...(file.key_metadata?.length && { encrypted: true }),
+      };
+    });
+  const spec = Number(meta["partition-spec-id"] ?? 0);
+  return { spec, partitions: [...partitions.keys()].map((values) => JSON.parse(values)), entries };
+}
+
+function boundsOf(file: EntryRecord["data_file"], { id, type }: SchemaField): ManifestBounds | null {
+  const of = <T>(pairs: ById<T>) => pairs?.find(({ key }) => key === id)?.value;
+  const [low, high] = [of(file.lower_bounds), of(file.upper_bounds)].map((bytes) => bytes && boundText(bytes, type));
+  return low && high ? [low, high, of(file.null_value_counts) !== 0n] : null;
+}

@@ -1,0 +1,42 @@
+// A branch whose files have deleted rows carries their positions as text, and leaves those rows out by a join. DuckDB
+// expands the text only if the query reads the branch.
+import { hash } from "node:crypto";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { BASE, BETWEEN_PARTS, BETWEEN_PIECES, FIRST_DIGIT } from "../../model/deleted-rows.ts";
+import type { Partition } from "../../model/snapshot.ts";
+import { type Paths, wholePaths } from "./file-list.ts";
+
+const BETWEEN_FILES = "!";
+/** Of a path's SHA-256. Two paths in a branch of a million share as many with a chance of one in 30 million. */
+const DIGITS = 16;
+/** A row is numbered by its file's place in the branch, and then by its position in the file. */
+const ROWS_IN_A_FILE = 2 ** 40;
+
+/** The branch without the deleted rows of these files. It must give `filename` and `file_row_number`. */
+export function withoutDeleted(branch: Sql, members: readonly { partition: Partition; paths: Paths }[]): Sql {
+  if (!members.some(({ partition }) => partition.files.some((file) => file.deleted))) return branch;
+  const files = members.flatMap(({ partition, paths }) =>
+    wholePaths(paths).flatMap((path, at) => {
+      const { deleted } = partition.files[at] ?? {};
+      return deleted ? [{ digest: hash("sha256", path).slice(0, DIGITS), deleted }] : [];
+    }),
+  );
+  // Places count from 1, so a file that is not listed has none.
+  const digests = text(" ".repeat(DIGITS) + files.map(({ digest }) => digest).join(" "));
+  const place = sql`instr(${digests}, substr(sha256(filename), 1, ${DIGITS})) // ${DIGITS + 1}`;
+  const deleted = deletedRows(files.map((file) => file.deleted));
+  // NOT IN always hashes the deleted rows. With ANTI JOIN, DuckDB may hash the table's instead.
+  return sql`SELECT * FROM (${branch})
+      WHERE ${place} * ${ROWS_IN_A_FILE} + file_row_number NOT IN (${deleted})`;
+}
+
+function deletedRows(texts: readonly string[]): Sql {
+  const lists = sql`SELECT string_split(${text(texts.join(BETWEEN_FILES))}, ${text(BETWEEN_FILES)}) AS texts`;
+  const files = sql`SELECT unnest(texts) AS pieces, generate_subscripts(texts, 1) AS place FROM (${lists})`;
+  const pieces = sql`SELECT place, string_split(unnest(string_split(pieces, ${text(BETWEEN_PIECES)})), ${text(BETWEEN_PARTS)}) AS parts FROM (${files})`;
+  const parts = sql`SELECT place * ${ROWS_IN_A_FILE} + parts[1]::BIGINT AS origin, parts[2]::BIGINT AS run, string_split(parts[3], '') AS digits FROM (${pieces})`;
+  const digit = (at: Sql) => sql`(ascii(digits[${at}]) - ${FIRST_DIGIT})`;
+  // The rows of the run count up to 0, and the pairs from 1.
+  const offset = sql`CASE WHEN n <= 0 THEN -n ELSE ${digit(sql`2 * n - 1`)} * ${BASE} + ${digit(sql`2 * n`)} END`;
+  return sql`SELECT origin + ${offset} FROM (SELECT origin, digits, unnest(range(1 - run, len(digits) // 2 + 1)) AS n FROM (${parts}))`;
+}

@@ -1,0 +1,20 @@
+import { afterAll } from "vitest";
+import { catalogStatements } from "../../../src/emit/catalog/statements.ts";
+import { ENGINES, openEngine } from "../../support/engines.ts";
+
+let engines;
+let catalogs = 0;
+afterAll(async () => {
+  for (const engine of (await engines) ?? []) await engine.close();
+});
+
+/** Loads a snapshot into each version of DuckDB, and calls `check(rows, version)`. A test file starts them once. */
+export async function onEachEngine(snapshot, check) {
+  engines ??= Promise.all(ENGINES.map((version) => openEngine(version)));
+  const database = `catalog${catalogs++}`;
+  const script = [...catalogStatements(snapshot)].join(";\n");
+  for (const [index, { rows }] of (await engines).entries()) {
+    await rows(`ATTACH ':memory:' AS ${database}; USE ${database}; SET TimeZone = 'UTC'; ${script}`);
+    await check(rows, ENGINES[index]);
+  }
+}
