@@ -1,5 +1,7 @@
 export { type BuildOptions, buildCatalog } from "./build/build-catalog.ts";
+export { type RefreshOptions, refreshCatalog } from "./build/refresh-catalog.ts";
 export type { BuildReport } from "./build/report.ts";
+export { type CatalogStatus, catalogStatus } from "./build/status.ts";
 export { type DiscoverOptions, discover } from "./discover/discover.ts";
 export { toSql } from "./emit/catalog/script.ts";
 export type { EmitOptions } from "./emit/options.ts";

@@ -1,40 +1,51 @@
 import { createWriteStream } from "node:fs";
+import { open } from "node:fs/promises";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { name, sql } from "../duckdb/sql.ts";
-import { openingStatements } from "../emit/catalog/listing-tables.ts";
+import { closingStatements, openingStatements } from "../emit/catalog/listing-tables.ts";
 import { scriptChunks } from "../emit/catalog/script.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { messageOf } from "../model/errors.ts";
-import type { Snapshot } from "../model/snapshot.ts";
+import { nameKey } from "../model/names.ts";
+import type { RecordedOptions } from "./built-with.ts";
 import { attach, detach } from "./database.ts";
-import { attachDatabase, attachScript, type OpenFile, refusal } from "./existing-file.ts";
+import { type Existing, type OutputFormat, refusal } from "./existing-file.ts";
+import type { Filled } from "./fill.ts";
 import { limitMemory, releaseMemory } from "./memory.ts";
-import { type DatabaseObject, describeObject, dropStatements, ownershipOf } from "./objects.ts";
+import { type DatabaseObject, describeObject, dropStatements, type Ownership, ownershipOf } from "./objects.ts";
 import type { Output } from "./outputs/output.ts";
-import { openStoredCatalog, type StoredCatalog } from "./stored-catalog.ts";
+import { scrubFreeSpace } from "./scrub.ts";
+import { fileState, recipeOf, type Seal } from "./seal.ts";
+import type { StoredCatalog } from "./stored-catalog.ts";
 import type { Writer } from "./writer.ts";
-
-export type OutputFormat = "duckdb" | "sql";
 
 /** The new catalog in the making, as the connection's current database, beside the one that it will replace. */
 export interface Draft {
+  readonly format: OutputFormat;
+  /** The name of the file that DuckDB will open. */
+  readonly fileName: string;
+  readonly recorded: RecordedOptions;
   readonly alias: string;
   readonly old?: { readonly alias: string; readonly catalog: StoredCatalog };
   /** What users added, which the draft already holds. */
   readonly theirs: readonly DatabaseObject[];
-  /** Gives the finished file. Only a script needs the snapshot's tables. */
-  finish(snapshot: Snapshot, options: EmitOptions): Promise<string>;
+  /** The existing output's seal, where the draft starts with all of that output's views and macros. */
+  readonly inherited?: Seal;
+  /** Writes the report, and gives the finished file. */
+  finish(filled: Filled, options: EmitOptions): Promise<string>;
 }
 
 export interface DraftRequest {
   readonly connection: DuckDBConnection;
   readonly writer: Writer;
   readonly output: Output;
-  readonly existing: OpenFile | undefined;
-  readonly warn: (message: string) => void;
+  readonly existing: Existing | undefined;
+  readonly recorded: RecordedOptions;
 }
+
+type Made = Pick<Draft, "alias" | "theirs" | "inherited" | "finish">;
 
 /** Every supported engine opens this version. */
 const STORAGE = sql`STORAGE_VERSION 'v1.4.0'`;
@@ -50,36 +61,61 @@ async function begin({ connection, writer }: DraftRequest, alias: string): Promi
   await writer.run(openingStatements());
 }
 
-async function inspect(connection: DuckDBConnection, alias: string, blank: string) {
-  const catalog = await openStoredCatalog(connection, alias);
-  return { old: catalog && { alias, catalog }, ...(await ownershipOf(connection, alias, catalog, blank)) };
+async function inspect(request: DraftRequest): Promise<Ownership> {
+  const { connection, existing } = request;
+  if (!existing) return { ours: [], theirs: [] };
+  const blank = await attach(connection, "blank", ":memory:");
+  await begin(request, blank);
+  return ownershipOf(connection, existing.alias, existing.catalog, blank);
 }
 
-/**
- * Where users added to the existing file, the draft is a copy of it less our own objects. Nothing of theirs is made
- * again, so even a view that cannot bind here survives, and DuckDB reuses the blocks that were freed.
- */
-async function draftDatabase(request: DraftRequest): Promise<Draft> {
-  const { connection, writer, output, existing, warn } = request;
-  let path = join(output.folder, "new.duckdb");
-  let alias = await attach(connection, "new", path, STORAGE, NO_LOG);
+/** A new file holds no trace of what has left the catalog. Copying views and macros binds none, and so is quick. */
+async function startFromNothing(request: DraftRequest, path: string, inherits: boolean): Promise<string> {
+  const { connection, existing } = request;
+  const alias = await attach(connection, "new", path, STORAGE, NO_LOG);
+  if (existing && inherits)
+    await connection.run(sql`COPY FROM DATABASE ${name(existing.alias)} TO ${name(alias)} (SCHEMA)`);
+  if (!existing?.catalog) await limitMemory(connection);
+  return alias;
+}
+
+/** Nothing of the users' is made again, so even a view that cannot bind here survives. DuckDB reuses freed blocks. */
+async function startFromCopy(request: DraftRequest, path: string, dropped: readonly DatabaseObject[]): Promise<string> {
+  const { connection, writer, existing } = request;
+  await existing?.copyTo?.(path);
+  const alias = await attach(connection, "new", path, STORAGE, NO_LOG).catch((error) => {
+    // A database that the user made in a later version stays in it.
+    if (!messageOf(error).includes("cannot be lowered")) throw error;
+    return attach(connection, "new", path, NO_LOG);
+  });
+  if (dropped.length === 0) return alias;
+  await use(connection, alias);
+  await writer.run(dropStatements(dropped));
+  await connection.run("CHECKPOINT");
+  return alias;
+}
+
+/** Where users added to the existing file, the draft is a copy of it. */
+async function draftDatabase(request: DraftRequest): Promise<Made> {
+  const { connection, writer, output, existing } = request;
+  const recipe = recipeOf(request.recorded);
+  const inherited = recipe && existing?.seal?.recipe === recipe ? existing.seal : undefined;
+  const { ours, theirs } = inherited ? { ours: [], theirs: inherited.theirs } : await inspect(request);
+  const path = join(output.folder, "new.duckdb");
+  const isCopy = theirs.length > 0;
+  const alias = await (isCopy ? startFromCopy(request, path, ours) : startFromNothing(request, path, !!inherited));
   await begin(request, alias);
-  const attached = existing && (await attachDatabase(connection, existing, output, warn));
-  const found = attached && (await inspect(connection, attached.alias, alias));
-  if (attached && found?.theirs.length) {
-    path = join(output.folder, "kept.duckdb");
-    await attached.copyTo(path);
-    alias = await attach(connection, "new", path, STORAGE, NO_LOG).catch((error) => {
-      // A database that the user made in a later version stays in it.
-      if (!messageOf(error).includes("cannot be lowered")) throw error;
-      return attach(connection, "new", path, NO_LOG);
-    });
-    await use(connection, alias);
-    await writer.run(dropStatements(found.ours));
-    await connection.run("CHECKPOINT");
-    await begin(request, alias);
-  } else if (!found?.old) await limitMemory(connection);
-  async function finish(): Promise<string> {
+
+  async function finish(filled: Filled, options: EmitOptions): Promise<string> {
+    const tables = Object.fromEntries(
+      filled.drafted.map(({ table, digest = "" }) => [nameKey(table.schema, table.view), digest]),
+    );
+    const dropsTable = existing?.catalog?.tables.some(({ schema, view }) => !(nameKey(schema, view) in tables));
+    if (isCopy && dropsTable) await scrubFreeSpace(connection, alias);
+    const handle = await open(path);
+    const file = await fileState(handle, 1).finally(() => handle.close());
+    const seal: Seal = { recipe: recipe ?? "", file, tables, theirs };
+    await writer.run(closingStatements({ ...filled, seal }, options));
     await releaseMemory(connection);
     // Detaching would checkpoint too, but might keep quiet about a full disk.
     await connection.run("CHECKPOINT");
@@ -87,26 +123,27 @@ async function draftDatabase(request: DraftRequest): Promise<Draft> {
     await detach(connection, alias);
     return path;
   }
-  return { alias, old: found?.old, theirs: found?.theirs ?? [], finish };
+  return { alias, theirs, inherited, finish };
 }
 
 /** A script's statements are run in memory first, so one that DuckDB rejects fails its table and not the script. */
-async function draftScript(request: DraftRequest): Promise<Draft> {
-  const { connection, output, existing } = request;
+async function draftScript(request: DraftRequest): Promise<Made> {
+  const { connection, output } = request;
+  const [added] = (await inspect(request)).theirs;
+  if (added) throw refusal(output, `was edited to add the ${describeObject(added)}, which a new script would lose`);
   const alias = await attach(connection, "new", ":memory:");
   await begin(request, alias);
-  const found = existing && (await inspect(connection, await attachScript(connection, existing, output), alias));
-  const [added] = found?.theirs ?? [];
-  if (added) throw refusal(output, `was edited to add the ${describeObject(added)}, which a new script would lose`);
-  await use(connection, alias);
-  async function finish(snapshot: Snapshot, options: EmitOptions): Promise<string> {
+  async function finish(filled: Filled, options: EmitOptions): Promise<string> {
     const path = join(output.folder, "new.sql");
-    await pipeline(scriptChunks(snapshot, options), createWriteStream(path));
+    await pipeline(scriptChunks(filled, options), createWriteStream(path));
     return path;
   }
-  return { alias, old: found?.old, theirs: [], finish };
+  return { alias, theirs: [], finish };
 }
 
-export function openDraft(format: OutputFormat, request: DraftRequest): Promise<Draft> {
-  return format === "sql" ? draftScript(request) : draftDatabase(request);
+export async function openDraft(format: OutputFormat, request: DraftRequest): Promise<Draft> {
+  const { existing, output, recorded } = request;
+  const made = await (format === "sql" ? draftScript(request) : draftDatabase(request));
+  const old = existing?.catalog && { alias: existing.alias, catalog: existing.catalog };
+  return { ...made, format, fileName: output.fileName, recorded, old };
 }

@@ -7,10 +7,25 @@ import { isOurScript, withoutSetup } from "../emit/catalog/script.ts";
 import { CatalogError, messageOf } from "../model/errors.ts";
 import { attach } from "./database.ts";
 import type { ExistingFile, Output } from "./outputs/output.ts";
+import { fileState, type Seal } from "./seal.ts";
+import { openStoredCatalog, type StoredCatalog } from "./stored-catalog.ts";
+
+export type OutputFormat = "duckdb" | "sql";
+
+/** The existing output, attached. */
+export interface Existing {
+  readonly format: OutputFormat;
+  readonly alias: string;
+  /** Absent in a database that is all the user's own. */
+  readonly catalog: StoredCatalog | undefined;
+  /** The catalog's seal, if nobody has written to the file since it was built. */
+  readonly seal?: Seal;
+  /** Copies a database with the work in its logs. */
+  readonly copyTo?: (path: string) => Promise<void>;
+}
 
 interface AttachedDatabase {
   readonly alias: string;
-  /** Copies it with the work in its logs. */
   copyTo(path: string): Promise<void>;
 }
 
@@ -30,16 +45,33 @@ export function refusal(output: Output, why: string, cause?: unknown): CatalogEr
   return new CatalogError("foreign-output", message, { cause });
 }
 
+/** Without a `format`, the file's contents tell it. */
+export async function attachExisting(
+  connection: DuckDBConnection,
+  file: OpenFile,
+  output: Output,
+  { format, warn }: { format?: OutputFormat; warn: (message: string) => void },
+): Promise<Existing> {
+  const { buffer } = await file.handle.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, MAGIC_AT);
+  const isDatabase = buffer.toString() === MAGIC;
+  if (format === "duckdb" && !isDatabase) throw refusal(output, "is not a DuckDB database");
+  if (format === "sql" || !isDatabase) {
+    const alias = await attachScript(connection, file, output);
+    return { format: "sql", alias, catalog: await openStoredCatalog(connection, alias) };
+  }
+  const { alias, copyTo } = await attachDatabase(connection, file, output, warn);
+  const catalog = await openStoredCatalog(connection, alias);
+  const isUntouched = file.logs.length === 0 && catalog?.seal?.file === (await fileState(file.handle));
+  return { format: "duckdb", alias, catalog, copyTo, seal: isUntouched ? catalog?.seal : undefined };
+}
+
 /** Attaches read-only. That shares the file with dashboards, and keeps out writers whose work would be lost. */
-export async function attachDatabase(
+async function attachDatabase(
   connection: DuckDBConnection,
   file: OpenFile,
   output: Output,
   warn: (message: string) => void,
 ): Promise<AttachedDatabase> {
-  const { buffer } = await file.handle.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, MAGIC_AT);
-  if (buffer.toString() !== MAGIC) throw refusal(output, "is not a DuckDB database");
-
   let { logs } = file;
   const read = (path: string) => attach(connection, "old", path, sql`READ_ONLY`);
   async function copyTo(path: string): Promise<void> {
@@ -88,7 +120,7 @@ async function* chunksOf(handle: FileHandle): AsyncGenerator<Buffer> {
 }
 
 /** Runs our own earlier script in a database in memory, which becomes the current one, and gives its alias. */
-export async function attachScript(connection: DuckDBConnection, file: OpenFile, output: Output): Promise<string> {
+async function attachScript(connection: DuckDBConnection, file: OpenFile, output: Output): Promise<string> {
   const script = await file.handle.readFile("utf8");
   if (!isOurScript(script)) throw refusal(output, "is not a script that glue-duckdb wrote");
   const alias = await attach(connection, "old", ":memory:");

@@ -1,172 +1,216 @@
-import { parse } from "node:path";
-import {
-  assertSomethingFound,
-  type DiscoverOptions,
-  type PreviousCatalog,
-  startDiscovery,
-} from "../discover/discover.ts";
-import { assertSchemaAllowed, nameRegister } from "../discover/naming.ts";
+import { assertSomethingFound, type DiscoverOptions, startDiscovery } from "../discover/discover.ts";
+import { nameRegister } from "../discover/naming.ts";
 import type { Session } from "../discover/session.ts";
 import { selectionOf } from "../discover/sources/selection.ts";
+import { usesGlue } from "../discover/sources/source-kinds.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import type { SourceKind, TableDefinition } from "../model/definition.ts";
-import { CatalogError } from "../model/errors.ts";
-import { foldName, identityOf, ownedNames } from "../model/names.ts";
+import type { CatalogError } from "../model/errors.ts";
+import { isLive } from "../model/formats.ts";
+import { identityOf, nameKey } from "../model/names.ts";
 import { problemOf } from "../model/problem.ts";
-import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
-import { sortProblems, sortTables } from "../model/snapshot.ts";
-import { summarise, type TableSummary } from "../model/table-summary.ts";
-import type { Draft, OutputFormat } from "./draft.ts";
-import { describeObject, takenNames } from "./objects.ts";
-import { listOnChange, type OnChange } from "./on-change.ts";
+import {
+  type CatalogTable,
+  countFiles,
+  type Problem,
+  type Snapshot,
+  sortProblems,
+  sortTables,
+} from "../model/snapshot.ts";
+import { type BuiltWith, includeChanges, type Origin, originChanges, withOriginOf } from "./built-with.ts";
+import type { Draft } from "./draft.ts";
+import { type DraftTable, DraftTables } from "./draft-tables.ts";
+import { type Loss, suspectLosses } from "./losses.ts";
+import type { OnChange } from "./on-change.ts";
+import { previousCatalogOf } from "./previous-catalog.ts";
+import { ProblemLog } from "./problem-log.ts";
+import type { RefreshScope } from "./refresh-scope.ts";
+import type { StoredEntry } from "./stored-catalog.ts";
 import type { Writer } from "./writer.ts";
 
 export interface FillOptions extends DiscoverOptions, EmitOptions {
   /** What to do when a table's columns have changed since the last build. The default is `always`. */
   readonly onChange?: OnChange;
+  /** Accept a loss of tables that would be held back as suspect. */
+  readonly allowDrop?: boolean;
 }
 
 export interface FillRequest {
   readonly session: Session;
   readonly writer: Writer;
   readonly draft: Draft;
-  readonly format: OutputFormat;
-  readonly fileName: string;
+  /** In a refresh, the only tables to list. */
+  readonly scope?: RefreshScope;
 }
 
 /** When the output is a database, `tables` have empty `partitions`: those are written already, and would fill memory. */
 export interface Filled extends Snapshot {
-  readonly summaries: readonly TableSummary[];
+  readonly builtWith: BuiltWith;
+  readonly drafted: readonly DraftTable[];
+  /** When this run listed. A refresh leaves `builtAt` as it was. */
+  readonly listedAt: number;
+  /** This run's own. After a refresh, `problems` also has those of the other tables. */
+  readonly newProblems: readonly Problem[];
 }
 
-/** Writes each table into the draft as it is listed, and then the last good version of each that failed. */
+/** What the stages share. */
+interface Fill extends FillRequest {
+  readonly options: FillOptions;
+  readonly tables: DraftTables;
+  readonly log: ProblemLog;
+  /** The existing output's tables, by `identityOf`. */
+  readonly oldTables: ReadonlyMap<string, StoredEntry>;
+}
+
+interface Listing {
+  readonly listedAt: number;
+  readonly origin: Origin;
+  readonly glueDatabases: ReadonlySet<string>;
+  /** Tables that had files and now have none, by `identityOf`. They are not yet in the draft. */
+  readonly emptied: ReadonlyMap<string, CatalogTable>;
+}
+
+/** Fills the draft with the tables as they are listed now, and with those of the existing output that must stay. */
 export async function fillDraft(request: FillRequest, options: FillOptions): Promise<Filled> {
-  const { session, writer, draft, format } = request;
-  const written = new Map<string, { table: CatalogTable; summary: TableSummary }>();
-  const problems: Problem[] = [];
-  const failures = new Set<string>();
+  const { draft, writer, scope } = request;
+  const old = draft.old?.catalog;
+  const oldTables = new Map(old?.tables.map((entry) => [identityOf(entry.definition), entry]));
+  const tables = new DraftTables(draft, writer);
+  const log = new ProblemLog(oldTables, options.onProgress);
+  const fill: Fill = { ...request, options, tables, log, oldTables };
+
+  const listing = await putListed(fill);
+  await keepFailed(fill);
+  if (!scope) assertSomethingFound(tables.all().length + listing.emptied.size, log.problems, options);
+  scope?.assertFound(listing.origin, tables.all(), log.problems);
+  const builtWith = await settleLosses(fill, listing);
+  await keepUnlisted(fill);
+  await tables.settle();
+
+  const drafted = tables.all();
   const claimNames = nameRegister();
-  const usersObjectAt = takenNames(draft.theirs);
-
-  const old = draft.old?.catalog;
-  const builtBefore = new Set(old?.tables.map(({ definition }) => identityOf(definition)));
-
-  function record(source: SourceKind, found: Problem): void {
-    const wasBuilt = builtBefore.has(JSON.stringify([source, found.database, found.table]));
-    const problem = wasBuilt && found.status === "skipped" ? noLongerReadable(found) : found;
-    problems.push(problem);
-    if (problem.status === "failed") failures.add(JSON.stringify([source, problem.database, problem.table]));
-  }
-
-  async function write(table: CatalogTable, refused: (error: CatalogError) => void): Promise<void> {
-    if (format === "duckdb") assertFileNameFree(request.fileName, table.schema);
-    try {
-      assertNamesFree(table, format, usersObjectAt);
-    } catch (error) {
-      if (error instanceof CatalogError) return refused(error);
-      throw error;
-    }
-    const kept = format === "sql" ? table : { ...table, partitions: [] };
-    written.set(identityOf(table.definition), { table: kept, summary: summarise(table) });
-    await writer.add(table, refused);
-  }
-
-  const recordRefusal = (definition: TableDefinition) => (error: CatalogError) => {
-    const problem = problemOf(definition, error);
-    written.delete(identityOf(definition));
-    record(definition.source, problem);
-    options.onProgress?.({ kind: "problem", problem });
-  };
-
-  const { builtAt, findings } = startDiscovery(session, options, previousCatalogOf(request, options));
-  for await (const finding of findings) {
-    if (finding.kind === "problem") record(finding.source, finding.problem);
-    else {
-      claimNames(finding.table);
-      await write(finding.table, recordRefusal(finding.table.definition));
-    }
-  }
-  await writer.drain();
-
-  // A table that DuckDB refused has claimed names that its last good version needs.
-  const claimAgain = nameRegister();
-  for (const { table } of written.values()) claimAgain(table);
-  const selection = selectionOf(options);
-  const hasFailed = ({ source, database, name }: TableDefinition) =>
-    failures.has(JSON.stringify([source, database, name])) ||
-    (failures.has(JSON.stringify([source, database, undefined])) && selection.table(database, name));
-  for (const entry of old?.tables ?? []) {
-    if (!old || written.has(identityOf(entry.definition)) || !hasFailed(entry.definition)) continue;
-    // Someone put an object of their own in its place, so there is no version to keep.
-    if (usersObjectAt(entry.schema, entry.view)) continue;
-    options.signal?.throwIfAborted();
-    const table = { ...(await writer.between(() => old.read(entry))), stale: true };
-    claimAgain(table);
-    await write(table, cannotKeep(table.definition));
-  }
-  await writer.drain();
-
-  assertSomethingFound(written.size, problems, options);
-  const all = [...written.values()];
+  for (const { table } of drafted) claimNames(table);
   return {
-    builtAt,
-    tables: sortTables(all.map((one) => one.table)),
-    summaries: sortTables(all.map((one) => one.summary)),
-    problems: sortProblems(problems),
+    builtAt: scope && old ? old.builtAt : listing.listedAt,
+    listedAt: listing.listedAt,
+    builtWith,
+    drafted,
+    tables: sortTables(drafted.map((one) => one.table)),
+    problems: sortProblems(scope?.withOtherProblems(log.problems) ?? log.problems),
+    newProblems: sortProblems(log.problems),
   };
 }
 
-/** One odd partition, folder or Delta commit is enough to skip a table, and must not take it out of the catalog. */
-function noLongerReadable(problem: Problem): Problem {
-  const message = `${problem.message} It was readable before; to let it go, build once with --exclude.`;
-  return { ...problem, status: "failed", message };
-}
-
-/** Fails the whole build, which leaves the old output in place, rather than publish a catalog without this table. */
-function cannotKeep({ database, name }: TableDefinition) {
-  return (cause: CatalogError) => {
-    const message = `${database}.${name} failed, and its last good version cannot be kept: ${cause.message}`;
-    throw new CatalogError(cause.code, message, { cause });
-  };
-}
-
-function previousCatalogOf({ draft, writer }: FillRequest, { onChange = "always" }: FillOptions): PreviousCatalog {
-  const old = draft.old?.catalog;
-  const entries = new Map(old?.tables.map((entry) => [identityOf(entry.definition), entry]));
-  return {
-    relist: (table, list) => listOnChange(table, entries.get(identityOf(table.definition))?.definition, onChange, list),
-    async read(table) {
-      const entry = entries.get(identityOf(table));
-      return old && entry && { ...(await writer.between(() => old.read(entry))), stale: undefined };
-    },
-  };
-}
-
-function assertNamesFree(
-  table: CatalogTable,
-  format: OutputFormat,
-  usersObjectAt: ReturnType<typeof takenNames>,
-): void {
-  // A script is usually loaded into DuckDB's database of this name.
-  if (format === "sql") assertSchemaAllowed(table.schema, ["memory"]);
-  for (const name of ownedNames(table)) {
-    const theirs = usersObjectAt(table.schema, name);
-    if (!theirs) continue;
-    throw new CatalogError(
-      "name-taken",
-      `someone added the ${describeObject(theirs)} to the file, and it was kept; rename or drop it, or use --view-prefix.`,
+/** Puts each table into the draft as soon as it is listed. */
+async function putListed(fill: Fill): Promise<Listing> {
+  const { session, writer, draft, scope, options, log, oldTables } = fill;
+  const glueDatabases = new Set<string>();
+  let catalog = options.catalogId;
+  let account: string | undefined;
+  // Glue's records name the caller's account unless another's catalog is read. No build waits for STS to tell it.
+  if (catalog !== undefined && usesGlue(options) && !scope) {
+    session.aws.account().then(
+      (found) => {
+        account = found;
+      },
+      () => {},
     );
   }
+  function onGlueDatabase(database: string, catalogId: string | undefined): void {
+    glueDatabases.add(database);
+    catalog ??= catalogId;
+  }
+  const previous = previousCatalogOf(draft.old?.catalog, writer, options.onChange);
+  const walk = { selection: scope?.selection, onGlueDatabase };
+  const { builtAt, findings } = startDiscovery(session, options, previous, walk);
+
+  const emptied = new Map<string, CatalogTable>();
+  const claimNames = nameRegister();
+  for await (const finding of findings) {
+    if (finding.kind === "problem") {
+      log.record(finding.source, finding.problem);
+      continue;
+    }
+    const { table } = finding;
+    claimNames(table);
+    const identity = identityOf(table.definition);
+    const isEmpty = countFiles(table.partitions) === 0 && !isLive(table.definition.format);
+    if (isEmpty && oldTables.get(identity)?.files) emptied.set(identity, table);
+    else await put(fill, table);
+  }
+  await writer.drain();
+
+  if (options.catalogId === undefined) account = catalog;
+  const origin = usesGlue(options) ? { account, catalog, region: (await session.aws.settings("glue")).region } : {};
+  return { listedAt: builtAt, origin, glueDatabases, emptied };
 }
 
-/** DuckDB names a database after its file, up to the first dot. */
-function assertFileNameFree(fileName: string, schema: string): void {
-  const stem = fileName.split(".").find((part) => part !== "") ?? "";
-  // It calls `main.duckdb` main_db.
-  if (foldName(stem) !== foldName(schema) || foldName(stem) === "main") return;
-  const offer = `${stem}_catalog${parse(fileName).ext || ".duckdb"}`;
-  throw new CatalogError(
-    "ambiguous-file-name",
-    `${fileName} is named like its schema ${schema}, so DuckDB would find ${schema}.TABLE ambiguous; use another name, such as --out ${offer}.`,
-  );
+function put({ tables, log }: Fill, table: CatalogTable): Promise<void> {
+  const { definition } = table;
+  return tables.put(table, (error: CatalogError) => log.announce(definition.source, problemOf(definition, error)));
+}
+
+/** The existing output's tables that this run is to list, and that are not in the draft so far. */
+function missingTables({ oldTables, tables, scope }: Fill): StoredEntry[] {
+  const isListed = ({ definition }: StoredEntry) => scope?.covers(definition.database, definition.name) ?? true;
+  return [...oldTables.values()].filter((entry) => !tables.has(entry) && isListed(entry) && tables.canKeep(entry));
+}
+
+/** Keeps the last good version of each table that failed, or whose database did. */
+async function keepFailed(fill: Fill): Promise<void> {
+  const { tables, log, options } = fill;
+  const selection = selectionOf(options);
+  for (const entry of missingTables(fill)) {
+    options.signal?.throwIfAborted();
+    const { definition } = entry;
+    const failedWithDatabase = log.databaseFailed(definition) && selection.table(definition.database, definition.name);
+    if (log.tableFailed(definition) || failedWithDatabase) await tables.keep(entry, true);
+  }
+}
+
+/** Holds back each loss that is suspect, lets the others happen, and gives what the catalog now counts as built with. */
+async function settleLosses(fill: Fill, { origin, glueDatabases, emptied }: Listing): Promise<BuiltWith> {
+  const { draft, writer, scope, tables, log, options, oldTables } = fill;
+  const before = draft.old?.catalog.builtWith;
+  const now = scope && before ? before : { origin, options: draft.recorded };
+  const changes = before
+    ? [...originChanges(before.origin, now.origin), ...includeChanges(before.options, now.options)]
+    : [];
+
+  const unexcluded = selectionOf({ exclude: options.exclude });
+  const isWanted = ({ definition }: StoredEntry) => unexcluded.table(definition.database, definition.name);
+  // A table of another source may have taken over the name, and then users have lost nothing.
+  const views = new Set([...tables.all().map((one) => one.table), ...emptied.values()].map(viewKey));
+  const losses = missingTables(fill).flatMap((entry): Loss[] => {
+    if (emptied.has(identityOf(entry.definition))) return [{ entry, kind: "emptied" }];
+    return isWanted(entry) && !views.has(viewKey(entry)) ? [{ entry, kind: "dropped" }] : [];
+  });
+  const suspect = suspectLosses(options.allowDrop ? [] : losses, {
+    tables: [...oldTables.values()].filter(isWanted).map((entry) => entry.definition),
+    problems: draft.old?.catalog.problems ?? [],
+    originChanges: changes,
+    glueDatabases,
+  });
+
+  for (const [entry, problem] of suspect) {
+    options.signal?.throwIfAborted();
+    log.announce(entry.definition.source, problem);
+    await tables.keep(entry, true);
+  }
+  for (const table of emptied.values()) if (!tables.has(table)) await put(fill, table);
+  await writer.drain();
+  // DuckDB may have refused one of those.
+  if (emptied.size > 0) await keepFailed(fill);
+  return before && suspect.size > 0 && changes.length > 0 ? withOriginOf(before, now) : now;
+}
+
+const viewKey = ({ schema, view }: Pick<CatalogTable, "schema" | "view">) => nameKey(schema, view);
+
+/** A refresh keeps every other table just as it is. */
+async function keepUnlisted({ scope, oldTables, tables, options }: Fill): Promise<void> {
+  if (!scope) return;
+  for (const entry of oldTables.values()) {
+    options.signal?.throwIfAborted();
+    if (scope.covers(entry.definition.database, entry.definition.name) || !tables.canKeep(entry)) continue;
+    await tables.keep(entry, entry.stale);
+  }
 }

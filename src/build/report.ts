@@ -2,9 +2,12 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { join, name, sql } from "../duckdb/sql.ts";
 import { sameDefinition } from "../model/definition.ts";
 import { nameKey, type TableName } from "../model/names.ts";
-import type { CatalogTable, Problem } from "../model/snapshot.ts";
+import { type CatalogTable, type Problem, sortTables } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
+import type { BrokenView } from "./broken-views.ts";
 import type { Draft } from "./draft.ts";
+import type { DraftTable } from "./draft-tables.ts";
+import { rowsOfTables } from "./inherited.ts";
 
 /** Against the output as it was. In a first build everything is added. */
 export interface Changes {
@@ -25,6 +28,8 @@ export interface BuildReport {
   readonly tables: readonly TableSummary[];
   readonly problems: readonly Problem[];
   readonly changes: Changes;
+  /** Users' own views that worked before this build, and no longer do. */
+  readonly brokenViews: readonly BrokenView[];
 }
 
 type Defined = Pick<CatalogTable, "schema" | "view" | "definition">;
@@ -32,8 +37,10 @@ type Defined = Pick<CatalogTable, "schema" | "view" | "definition">;
 export async function changesOf(
   connection: DuckDBConnection,
   draft: Draft,
-  tables: readonly Defined[],
+  drafted: readonly DraftTable[],
 ): Promise<Changes> {
+  const tables = sortTables(drafted.map((one) => one.table));
+  const reused = new Set(drafted.filter((one) => one.reused).map((one) => one.table));
   const keyOf = ({ schema, view }: Defined) => nameKey(schema, view);
   const namesOf = (some: readonly Defined[]) => some.map(({ schema, view }) => ({ schema, view }));
   const oldTables = draft.old?.catalog.tables ?? [];
@@ -43,18 +50,20 @@ export async function changesOf(
   return {
     added: namesOf(tables.filter((table) => !before.has(keyOf(table)))),
     dropped: namesOf(oldTables.filter((table) => !after.has(keyOf(table)))),
-    changed: namesOf(tables.filter(differs)),
-    ...(await fileChanges(connection, draft)),
+    changed: namesOf(tables.filter((table) => !reused.has(table) && differs(table))),
+    ...(await fileChanges(connection, draft, [...reused])),
   };
 }
 
-async function fileChanges(connection: DuckDBConnection, { alias, old }: Draft) {
-  const files = (database: string) => name(database, "_catalog", "files");
+async function fileChanges(connection: DuckDBConnection, { alias, old }: Draft, reused: readonly CatalogTable[]) {
+  const files = (database: string) => sql`(SELECT schema_name, table_name, prefix || unnest(names) AS path
+    FROM ${name(database, "_catalog", "listing")} ANTI JOIN reused USING (schema_name, table_name))`;
   // Hashes keep millions of paths out of memory, and these counts decide nothing.
   const side = (database: string, sign: number) =>
     sql`SELECT hash(schema_name || '/' || table_name || '/' || path) AS file, ${sign} AS sign FROM ${files(database)}`;
   const query = old
-    ? sql`SELECT sum(greatest(net, 0)), sum(greatest(-net, 0))
+    ? sql`WITH reused AS (${rowsOfTables(reused)})
+          SELECT sum(greatest(net, 0)), sum(greatest(-net, 0))
           FROM (SELECT sum(sign)::BIGINT AS net FROM (${join([side(alias, 1), side(old.alias, -1)], " UNION ALL ")}) GROUP BY file)`
     : sql`SELECT sum(files), 0 FROM ${name(alias, "_catalog", "tables")}`;
   const [added, removed] = (await connection.runAndReadAll(query)).getRows()[0] ?? [];

@@ -6,14 +6,24 @@ import type { Reading } from "../model/definition.ts";
 import { CatalogError } from "../model/errors.ts";
 import type { CatalogTable, DataFile, Partition, Problem, StoredTable } from "../model/snapshot.ts";
 import { withoutTextRanges } from "../model/statistics.ts";
+import { summarise, type TableSummary } from "../model/table-summary.ts";
+import type { BuiltWith } from "./built-with.ts";
+import type { Seal } from "./seal.ts";
+
+export interface StoredEntry extends StoredTable {
+  readonly partitionCount: number;
+}
 
 export interface StoredCatalog {
   readonly builtAt: number;
   readonly options: EmitOptions;
+  /** Absent in format 1, and where `toSql` or `attachCatalog` made the catalog. */
+  readonly builtWith?: BuiltWith;
+  readonly seal?: Seal;
   readonly problems: readonly Problem[];
-  readonly tables: readonly StoredTable[];
+  readonly tables: readonly StoredEntry[];
   /** The table exactly as it was written. */
-  read(table: StoredTable): Promise<CatalogTable>;
+  read(table: StoredEntry): Promise<CatalogTable>;
 }
 
 /** Reads `_catalog` back from an attached database; nothing where it has none. */
@@ -27,13 +37,15 @@ export async function openStoredCatalog(
     return result.getRows().map(([json]) => JSON.parse(json as string, withoutNullFields));
   };
 
-  const columns = await select<{ column: string }>(sql`
-    SELECT table_name || '.' || column_name AS "column" FROM duckdb_columns()
-    WHERE database_name = ${text(database)} AND schema_name = '_catalog'`);
-  const has = (wanted: string) => columns.some(({ column }) => column === wanted);
-  if (!has("build.format_version")) return undefined;
+  // duckdb_columns() would go through the columns of every view.
+  const present = await select<{ table: string }>(sql`
+    SELECT table_name AS "table" FROM duckdb_tables() WHERE database_name = ${text(database)} AND schema_name = '_catalog'`);
+  const has = async (table: string, column: string) =>
+    present.some((found) => found.table === table) &&
+    (await connection.runAndReadAll(sql`FROM ${from(table)} LIMIT 0`)).columnNames().includes(column);
+  if (!(await has("build", "format_version"))) return undefined;
   // Format 1 has no such column.
-  const fileDetails = has("listing.file_details") ? sql`file_details::JSON` : sql`NULL`;
+  const fileDetails = (await has("listing", "file_details")) ? sql`file_details::JSON` : sql`NULL`;
   const [newer] = await select<{ version: number }>(
     sql`SELECT format_version AS version FROM ${from("build")} WHERE format_version > ${FORMAT_VERSION}`,
   );
@@ -48,18 +60,21 @@ export async function openStoredCatalog(
   );
   if (!build) return undefined;
 
-  const tables = await select<StoredTable & { details: string }>(sql`
+  const tables = await select<StoredEntry & { details: string }>(sql`
     SELECT schema_name AS "schema", table_name AS "view", files, bytes, epoch_ms(listed_at) AS "listedAt",
-      nullif(stale, false) AS stale, details
+      partitions AS "partitionCount", nullif(stale, false) AS stale, details
     FROM ${from("tables")} ORDER BY schema_name, table_name`);
+  const { builtWith, seal, ...options } = JSON.parse(build.options);
   return {
     builtAt: build.builtAt,
-    options: JSON.parse(build.options),
+    options,
+    builtWith,
+    seal,
     problems: await select<Problem>(sql`
       SELECT status, source_database AS "database", source_table AS "table", code, message
       FROM ${from("problems")} WHERE status <> 'note'`),
     tables: tables.map(({ details, ...table }) => ({ ...table, ...JSON.parse(details) })),
-    async read({ files: _files, bytes: _bytes, ...table }) {
+    async read({ files: _files, bytes: _bytes, partitionCount: _partitionCount, ...table }) {
       const result = await connection.run(sql`
         SELECT json_array(partition_id, partition_values, epoch_ms(partition_time), prefix, reading, row_count,
           column_ranges, names, sizes, modified_ms, ${fileDetails})::VARCHAR
@@ -94,6 +109,11 @@ export async function openStoredCatalog(
       return { ...table, partitions: [...partitions.values()] };
     },
   };
+}
+
+export function summariseStored(entry: StoredEntry): TableSummary {
+  const { partitionCount, files, bytes } = entry;
+  return { ...summarise({ ...entry, partitions: [] }), partitions: partitionCount, files, bytes };
 }
 
 function withoutNullFields(_key: string, value: unknown): unknown {

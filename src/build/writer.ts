@@ -30,6 +30,8 @@ type Statement = Sql | Call;
 interface QueuedTable {
   readonly table: CatalogTable;
   readonly refused: (error: CatalogError) => void;
+  /** Run before the table's own statements, and undone with them. */
+  readonly first: readonly Sql[];
 }
 
 export interface WriterOptions extends EmitOptions {
@@ -67,9 +69,9 @@ export class Writer {
   }
 
   /** Queues a table. If it cannot be written, `refused` is called, at the latest before `drain` ends. */
-  async add(table: CatalogTable, refused: QueuedTable["refused"]): Promise<void> {
+  async add(table: CatalogTable, refused: QueuedTable["refused"], first: readonly Sql[] = []): Promise<void> {
     this.#waitingFiles += countFiles(table.partitions);
-    this.#waiting.push({ table, refused });
+    this.#waiting.push({ table, refused, first });
     if (this.#waiting.length === 1) void this.#turn(() => this.#flush());
     if (this.#failure || this.#waitingFiles > MOST_WAITING_FILES) await this.drain();
   }
@@ -99,8 +101,7 @@ export class Writer {
   /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
   async #write(jobs: readonly QueuedTable[]): Promise<void> {
     try {
-      const tables = jobs.map((job) => job.table);
-      await this.#transact(statementsOf(tables, this.#options));
+      await this.#transact(statementsOf(jobs, this.#options));
     } catch (cause) {
       if (!(cause instanceof CatalogError || TABLE_FAULT.test(messageOf(cause)))) throw cause;
       // This fails only where the fault came before BEGIN ran.
@@ -143,13 +144,14 @@ export class Writer {
   }
 }
 
-function* statementsOf(tables: readonly CatalogTable[], options: EmitOptions): Generator<Statement> {
-  for (const table of tables) {
+function* statementsOf(jobs: readonly QueuedTable[], options: EmitOptions): Generator<Statement> {
+  for (const { table, first } of jobs) {
+    yield* first;
     // Taken off the list, so that a large one is freed once it has run.
     const statements = tableStatements(table, options);
     while (statements.length > 0) yield statements.shift() as Sql;
   }
-  for (const { statement, texts } of listingInserts(tables)) {
+  for (const { statement, texts } of listingInserts(jobs.map((job) => job.table))) {
     if (texts.every((json) => json.length < CHARACTERS_PER_CALL)) yield statement(text);
     else yield { sql: statement((_, index) => sql`$${index + 1}::VARCHAR`), values: [...texts] };
   }

@@ -9,6 +9,7 @@ export const buildFlags = {
     default: "always",
     describe: "When to follow a change of a table's columns",
   },
+  allowDrop: { type: "boolean", describe: "Accept a loss of tables that would be held back as suspect" },
   dryRun: { type: "boolean", describe: "Report what would be built, and write nothing" },
   json: { type: "boolean", describe: "Print the report as JSON" },
   verbose: { type: "boolean", describe: "Show the statements that are run" },

@@ -5,10 +5,12 @@ import { demoCommand } from "./demo.ts";
 import { explainCommand } from "./explain.ts";
 import { listCommand } from "./list.ts";
 import { queryCommand } from "./query.ts";
+import { refreshCommand } from "./refresh.ts";
 import { rewriteCommand } from "./rewrite.ts";
 import { scheduleCommand } from "./schedule.ts";
 import { secretsCommand } from "./secrets.ts";
 import { setupCommand } from "./setup.ts";
+import { statusCommand } from "./status.ts";
 import { supersetCommand } from "./superset.ts";
 
 /** In the order that help shows them. */
@@ -16,6 +18,8 @@ export const commands: readonly Command[] = [
   buildCommand,
   setupCommand,
   attachCommand,
+  refreshCommand,
+  statusCommand,
   listCommand,
   demoCommand,
   queryCommand,

@@ -2,6 +2,7 @@ import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { BuildOptions } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
+import type { OnProgress } from "../model/progress.ts";
 import type { buildFlags } from "./build-flags.ts";
 import type { Invocation } from "./command.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
@@ -17,13 +18,21 @@ export async function runBuild(
   invocation: BuildInvocation,
   build: (options: Omit<BuildOptions, "out">) => Promise<BuildReport>,
 ): Promise<number> {
-  const { flags } = invocation;
   await waitForGlue(invocation);
+  const options = { ...invocation.flags, ...discoverOptionsOf(invocation) };
+  return runAndReport("Built", invocation.flags, (onProgress) => build({ ...options, onProgress }));
+}
+
+/** Runs a build or a refresh with progress, prints the report and gives the exit code. `verb` starts the summary. */
+export async function runAndReport(
+  verb: string,
+  flags: { readonly json?: boolean; readonly verbose?: boolean },
+  run: (onProgress: OnProgress) => Promise<BuildReport>,
+): Promise<number> {
   globalThis.gc ??= collectGarbage as NodeJS.GCFunction;
   const started = performance.now();
-  const options = { ...flags, ...discoverOptionsOf(invocation) };
-  const report = await withProgress((onProgress) => build({ ...options, onProgress }), flags.verbose);
-  writeNote(...summaryLines(report, performance.now() - started));
+  const report = await withProgress(run, flags.verbose);
+  writeNote(...summaryLines(report, performance.now() - started, verb));
   if (flags.json) await writeJson(jsonOf(report));
   return exitCodeOf(report);
 }

@@ -1,4 +1,5 @@
 import type { BuildReport, Changes } from "../build/report.ts";
+import type { CatalogStatus } from "../build/status.ts";
 import { groupBy } from "../model/group-by.ts";
 import type { TableName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
@@ -76,26 +77,35 @@ function messagesOf({ notes }: TableSummary): string[] {
   return messages.filter((message) => !messages.some((other) => other !== message && other.includes(message)));
 }
 
-/** Why tables are empty, skipped, failed or stale. Failed and stale tables are always all named. */
-function detailLines(findings: Findings, most = Infinity): string[] {
-  const problems = (status: Problem["status"]) =>
-    withStatus(findings, status).map((problem): Remark => [subjectOf(problem), problem.message]);
-  const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
-  const ages = (tables: readonly TableSummary[], verb: string) =>
-    tables.map((table): Remark => {
-      const age = formatDuration(Math.max(0, findings.builtAt - table.listedAt));
-      return [nameOf(table), `${verb} ${age} ago`];
-    });
-  const fresh = findings.tables.filter((table) => !table.stale);
+function ages(tables: readonly TableSummary[], verb: string, now: number): Remark[] {
+  return tables.map((table) => [nameOf(table), `${verb} ${formatDuration(Math.max(0, now - table.listedAt))} ago`]);
+}
+
+/** What is skipped, failed or stale. Failed and stale tables are always all named. */
+function problemLines(findings: Findings, now: number, most: number): string[] {
+  const remarks = (problems: readonly Problem[]) =>
+    problems.map((problem): Remark => [subjectOf(problem), problem.message]);
+  const failed = withStatus(findings, "failed");
+  const isHeldBack = ({ code }: Problem) => code === "suspect-loss" || code === "other-origin";
   const stale = findings.tables.filter((table) => table.stale);
+  return [
+    ...section("Skipped", remarks(withStatus(findings, "skipped")), most),
+    ...section("Failed", remarks(failed.filter((problem) => !isHeldBack(problem)))),
+    ...section("Held back", remarks(failed.filter(isHeldBack))),
+    ...section("Stale", ages(stale, "kept as listed", now)),
+  ];
+}
+
+/** The tables' notes, why some are empty, and the problems. */
+function detailLines(findings: Findings, most = Infinity): string[] {
+  const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
+  const fresh = findings.tables.filter((table) => !table.stale);
   const reused = fresh.filter((table) => table.listedAt < findings.builtAt);
   return [
-    ...section("Reused under --max-age", ages(reused, "listed"), most),
+    ...section("Reused under --max-age", ages(reused, "listed", findings.builtAt), most),
     ...section("Notes", fresh.filter((table) => !isEmpty(table)).flatMap(notes), most),
     ...section("Empty", fresh.filter(isEmpty).flatMap(notes), most),
-    ...section("Skipped", problems("skipped"), most),
-    ...section("Failed", problems("failed")),
-    ...section("Stale", ages(stale, "kept as listed")),
+    ...problemLines(findings, findings.builtAt, most),
   ];
 }
 
@@ -112,15 +122,30 @@ function changeLines({ added, dropped, changed, filesAdded, filesRemoved }: Chan
   ];
 }
 
-export function summaryLines(report: BuildReport, elapsed: number): string[] {
-  const verb = report.written
-    ? `Built ${report.out} in ${formatDuration(elapsed)}`
+export function summaryLines(report: BuildReport, elapsed: number, verb = "Built"): string[] {
+  const opening = report.written
+    ? `${verb} ${report.out} in ${formatDuration(elapsed)}`
     : `Dry run, nothing written. ${report.out} would have`;
   return [
-    `${verb}: ${totalsLine(report)}.`,
+    `${opening}: ${totalsLine(report)}.`,
     ...changeLines(report.changes, report.tables.length),
     ...detailLines(report, MOST_SHOWN),
+    ...section(
+      "Your own views that no longer work",
+      report.brokenViews.map((view) => [nameOf(view), view.message]),
+    ),
   ];
+}
+
+/** What `status` prints. */
+export function statusText(status: CatalogStatus, tooOld: boolean): string {
+  const now = status.builtAt + status.age;
+  const remark = tooOld ? ", which is past --max-age" : "";
+  const lines = [
+    `${status.catalog} was built ${formatDuration(status.age)} ago${remark}: ${totalsLine(status)}.`,
+    ...problemLines(status, now, MOST_SHOWN),
+  ];
+  return lines.map((line) => `${printable(line)}\n`).join("");
 }
 
 /** What `list` prints. */

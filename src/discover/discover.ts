@@ -1,5 +1,5 @@
 import { pMapIterable } from "p-map";
-import type { SourceKind, TableDefinition } from "../model/definition.ts";
+import type { SourceKind } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import { problemOf } from "../model/problem.ts";
 import {
@@ -16,7 +16,7 @@ import { fileBudget } from "../storage/file-budget.ts";
 import { assertSchemaAllowed, type NamingOptions, nameRegister, nameTable } from "./naming.ts";
 import { openSession, type Session, type SessionOptions } from "./session.ts";
 import { type SelectionOptions, selectionOf } from "./sources/selection.ts";
-import type { DiscoveryContext, SourceEntry, SourceTable } from "./sources/source.ts";
+import type { BuiltTables, DiscoveryContext, Selection, SourceEntry, SourceTable } from "./sources/source.ts";
 import { chooseSources } from "./sources/source-kinds.ts";
 
 export interface DiscoverOptions extends SessionOptions, SelectionOptions, NamingOptions {
@@ -34,11 +34,15 @@ export interface DiscoverOptions extends SessionOptions, SelectionOptions, Namin
 export type ListTable = (table: SourceTable) => Promise<TableSnapshot>;
 
 /** The output that a rebuild replaces. */
-export interface PreviousCatalog {
-  /** The table as that output has it, if it does. */
-  read(table: TableDefinition): Promise<TableSnapshot | undefined>;
+export interface PreviousCatalog extends BuiltTables {
   /** Lists a table by calling `list`, and applies the rebuild's own rules to the result. */
   relist(table: SourceTable, list: ListTable): Promise<TableSnapshot>;
+}
+
+/** How a rebuild steers and watches the walk of the sources. */
+export interface WalkOptions extends Pick<DiscoveryContext, "onGlueDatabase"> {
+  /** In place of `include` and `exclude`. */
+  readonly selection?: Selection;
 }
 
 export type Finding =
@@ -100,10 +104,10 @@ export function startDiscovery(
   session: Session,
   options: DiscoverOptions,
   previousCatalog?: PreviousCatalog,
+  { selection = selectionOf(options), onGlueDatabase }: WalkOptions = {},
 ): Discovery {
-  const selection = selectionOf(options);
   const sources = chooseSources(options);
-  const context = session.context();
+  const context = { ...session.context(), onGlueDatabase };
   const takeShare = fileBudget(context.store, {
     requests: options.concurrency ?? DEFAULT_CONCURRENCY,
     objects: OBJECTS_IN_MEMORY,
@@ -113,7 +117,7 @@ export function startDiscovery(
   async function* entries(): AsyncGenerator<[SourceKind, SourceEntry]> {
     for (const source of sources) {
       const walk = await source.open(session);
-      for await (const entry of walk(selection, context)) yield [source.kind, entry];
+      for await (const entry of walk(selection, context, previousCatalog)) yield [source.kind, entry];
     }
   }
 

@@ -5,6 +5,7 @@ export type ErrorCode =
   | "usage" | "nothing-matches" | "name-clash" | "name-taken" | "reserved-schema" | "ambiguous-file-name"
   | "bad-output" | "foreign-output" | "output-in-use" | "output-changed" | "locked" | "cannot-write"
   | "not-a-catalog" | "newer-format" | "newer-cache" | "wait-timeout" | "unexpected"
+  | "suspect-loss" | "other-origin" | "not-refreshable"
   // AWS and storage
   | "missing-credentials" | "invalid-credentials" | "missing-region" | "clock-skew" | "access-denied" | "not-found"
   | "throttled" | "unreachable" | "aborted" | "aws-error" | "archived-object" | "directory-bucket"

@@ -28,7 +28,7 @@ test("everything that users add survives, with its data", async () => {
     CREATE MACRO db.above(n) AS TABLE FROM db.t WHERE id > n`);
   await lake.addFile("db.t", "b.parquet", "SELECT 2 AS id");
   lake.drop("dropped.t");
-  await lake.build();
+  await lake.build({ allowDrop: true });
   await lake.build();
 
   await lake.edit("INSERT INTO mine.notes (mood) VALUES ('down')");

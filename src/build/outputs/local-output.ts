@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
-import type { BuildOptions } from "../build-catalog.ts";
+import type { OutputOptions } from "../open-output.ts";
 import { type ExistingFile, lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
 import { currentVersion, removeOldVersions, stageVersion } from "./versions.ts";
 
@@ -12,7 +12,7 @@ const MOST_LINKS = 40;
 const INCOMING = "incoming";
 const logAside = (folder: string, index: number) => join(folder, `log-${index}`);
 
-export async function openLocalOutput(out: string, options: BuildOptions): Promise<Output> {
+export async function openLocalOutput(out: string, options: OutputOptions): Promise<Output> {
   const { versioned, dryRun, onProgress } = options;
   const path = followLinks(resolve(out));
   assertReplaceable(path, out);

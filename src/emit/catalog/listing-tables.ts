@@ -104,8 +104,11 @@ export function* listingInserts(tables: readonly CatalogTable[]): Generator<Inse
   );
 }
 
+/** With what a build stores for later ones, as JSON. */
+type Report = Snapshot & { readonly builtWith?: unknown; readonly seal?: unknown };
+
 /** The report and the build's own row, which comes last and so marks a catalog as whole. */
-export function closingStatements(report: Snapshot, options: EmitOptions = {}): Sql[] {
+export function closingStatements(report: Report, options: EmitOptions = {}): Sql[] {
   const problems = report.problems.map(({ database, table, status, code, message }) => ({
     source_database: database,
     source_table: table,
@@ -118,7 +121,15 @@ export function closingStatements(report: Snapshot, options: EmitOptions = {}): 
   const build = {
     format_version: FORMAT_VERSION,
     built_at: report.builtAt,
-    options: JSON.stringify({ partitionTime, proxy, secrets, profile, setup }),
+    options: JSON.stringify({
+      partitionTime,
+      proxy,
+      secrets,
+      profile,
+      setup,
+      builtWith: report.builtWith,
+      seal: report.seal,
+    }),
   };
   return [...insert("problems", problems), ...insert("build", [build])].map(({ statement }) => statement(text));
 }

@@ -45,7 +45,9 @@ export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source 
       }
     }
 
-    const databases = (await api.databases(catalogId)).filter((database) => selection.database(database.Name ?? ""));
+    const listed = await api.databases(catalogId);
+    for (const { Name = "", CatalogId } of listed) context.onGlueDatabase?.(Name, CatalogId);
+    const databases = listed.filter((database) => selection.database(database.Name ?? ""));
     for await (const entries of interleave(databases.map(walk), api.concurrency)) yield* entries;
   };
 }

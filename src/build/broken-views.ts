@@ -1,0 +1,96 @@
+// Whether a user's view works is found by binding it. Our own macros need httpfs to bind, so this happens in a copy in
+// memory, where the tables that such views may read have the same columns and arguments, but no files.
+
+import type { DuckDBConnection } from "@duckdb/node-api";
+import { join, name, sql, text } from "../duckdb/sql.ts";
+import type { EmitOptions } from "../emit/options.ts";
+import { tableStatements } from "../emit/views/table-objects.ts";
+import { messageOf } from "../model/errors.ts";
+import { foldName, nameKey, type TableName } from "../model/names.ts";
+import { type CatalogTable, sortTables } from "../model/snapshot.ts";
+import { attach, detach } from "./database.ts";
+import type { Draft } from "./draft.ts";
+import { databaseNameOf } from "./draft-tables.ts";
+
+export interface BrokenView extends TableName {
+  /** What DuckDB now says of it. */
+  readonly message: string;
+}
+
+type Described = Omit<CatalogTable, "partitions">;
+
+/** All that decides what a table's view and macro offer. */
+const shapeOf = ({ schema, view, definition, timed }: Described, options: EmitOptions) =>
+  JSON.stringify([schema, view, definition.columns, definition.keys, timed && options.partitionTime !== false]);
+
+/** The users' views that bind in the existing output, and not in the draft, which is the current database. */
+export async function brokenViews(
+  connection: DuckDBConnection,
+  draft: Draft,
+  tables: readonly Described[],
+  options: EmitOptions,
+): Promise<BrokenView[]> {
+  const { old, theirs } = draft;
+  const views = theirs.filter(({ kind }) => kind === "view").map(({ schema, name: view }) => ({ schema, view }));
+  if (!old || views.length === 0) return [];
+  const shapes = new Set(tables.map((table) => shapeOf(table, options)));
+  const altered = old.catalog.tables.filter((table) => !shapes.has(shapeOf(table, old.catalog.options)));
+  if (altered.length === 0) return [];
+
+  const usersSql = await sqlOfUsers(connection, draft);
+  const isMentioned = ({ view }: Described) => usersSql.includes(foldName(view).replaceAll('"', '""'));
+  if (!altered.some(isMentioned)) return [];
+
+  async function failuresIn(alias: string, described: readonly Described[], emit: EmitOptions) {
+    const copy = await attachCopy(connection, alias, draft.fileName);
+    if (!copy) return undefined;
+    const failures = new Map<TableName, string>();
+    try {
+      await connection.run(sql`USE ${name(copy)}`);
+      for (const table of described.filter(isMentioned)) {
+        await connection.run(join(tableStatements({ ...table, partitions: [] }, emit), ";\n"));
+      }
+      for (const view of views) {
+        await connection.run(sql`DESCRIBE SELECT * FROM ${name(copy, view.schema, view.view)}`).catch((error) => {
+          failures.set(view, messageOf(error).split("\n")[0] ?? "");
+        });
+      }
+    } finally {
+      await connection.run(sql`USE ${name(draft.alias)}`);
+      await detach(connection, copy);
+    }
+    return failures;
+  }
+
+  const before = await failuresIn(old.alias, old.catalog.tables, old.catalog.options);
+  const after = before && (await failuresIn(draft.alias, tables, options));
+  const broken = [...(after ?? [])].filter(([view]) => !before?.has(view));
+  return sortTables(broken.map(([view, message]) => ({ ...view, message })));
+}
+
+/** The text of all the users' views and macros, in lower case. */
+async function sqlOfUsers(connection: DuckDBConnection, { alias, theirs }: Draft): Promise<string> {
+  const result = await connection.runAndReadAll(sql`
+    FROM (SELECT database_name, schema_name, view_name AS object, sql FROM duckdb_views()
+      UNION ALL SELECT database_name, schema_name, function_name, macro_definition FROM duckdb_functions())
+    WHERE database_name = ${text(alias)} AND object IN (${join(theirs.map((object) => text(object.name)))})`);
+  const keys = new Set(theirs.map((object) => nameKey(object.schema, object.name)));
+  const rows = result.getRows() as [string, string, string, string][];
+  return foldName(
+    rows.flatMap(([, schema, object, body]) => (keys.has(nameKey(schema, object)) ? [body] : [])).join("\n"),
+  );
+}
+
+/** The database less its rows. Undefined where DuckDB cannot make the users' tables again, which must not fail a build. */
+async function attachCopy(connection: DuckDBConnection, alias: string, fileName: string): Promise<string | undefined> {
+  // A view may spell out the name that the database has when the file is opened.
+  const wanted = databaseNameOf(fileName);
+  const copy = await connection.run(sql`ATTACH ':memory:' AS ${name(wanted)}`).then(
+    () => wanted,
+    () => attach(connection, "copy", ":memory:"),
+  );
+  return connection.run(sql`COPY FROM DATABASE ${name(alias)} TO ${name(copy)} (SCHEMA)`).then(
+    () => copy,
+    () => detach(connection, copy).then(() => undefined),
+  );
+}

@@ -1,0 +1,46 @@
+import type { SourceKind, TableDefinition } from "../model/definition.ts";
+import type { OnProgress } from "../model/progress.ts";
+import type { Problem } from "../model/snapshot.ts";
+
+const keyOf = (source: SourceKind, database: string, table?: string) => JSON.stringify([source, database, table]);
+
+/** The problems of one run. */
+export class ProblemLog {
+  readonly problems: Problem[] = [];
+  readonly #failures = new Set<string>();
+  readonly #builtBefore: ReadonlyMap<string, unknown>;
+  readonly #onProgress: OnProgress | undefined;
+
+  /** `builtBefore` has the existing output's tables, by `identityOf`. */
+  constructor(builtBefore: ReadonlyMap<string, unknown>, onProgress: OnProgress | undefined) {
+    this.#builtBefore = builtBefore;
+    this.#onProgress = onProgress;
+  }
+
+  record(source: SourceKind, found: Problem): void {
+    const key = keyOf(source, found.database, found.table);
+    const problem = found.status === "skipped" && this.#builtBefore.has(key) ? noLongerReadable(found) : found;
+    this.problems.push(problem);
+    if (problem.status === "failed") this.#failures.add(key);
+  }
+
+  /** Records a problem that discovery did not find, and so has not told the caller of. */
+  announce(source: SourceKind, problem: Problem): void {
+    this.record(source, problem);
+    this.#onProgress?.({ kind: "problem", problem });
+  }
+
+  tableFailed({ source, database, name }: TableDefinition): boolean {
+    return this.#failures.has(keyOf(source, database, name));
+  }
+
+  databaseFailed({ source, database }: TableDefinition): boolean {
+    return this.#failures.has(keyOf(source, database));
+  }
+}
+
+/** One odd partition, folder or Delta commit is enough to skip a table, and must not take it out of the catalog. */
+function noLongerReadable(problem: Problem): Problem {
+  const message = `${problem.message} It was readable before; to let it go, build once with --exclude.`;
+  return { ...problem, status: "failed", message };
+}

@@ -1,0 +1,79 @@
+// A rebuild may keep a table's views and macros only where it would write the very same ones. The seal that a database
+// carries is the proof: the same code, the same options, the same table, and a file that nobody has written to since.
+
+import { createHash, hash } from "node:crypto";
+import { readdirSync, readFileSync } from "node:fs";
+import type { FileHandle } from "node:fs/promises";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
+import type { CatalogTable } from "../model/snapshot.ts";
+import type { RecordedOptions } from "./built-with.ts";
+import type { DatabaseObject } from "./objects.ts";
+
+export interface Seal {
+  /** A digest of the code and the options. */
+  readonly recipe: string;
+  /** The `fileState` of the file as it was published. */
+  readonly file: string;
+  /** Each table's digest, by the `nameKey` of its view. */
+  readonly tables: Readonly<Record<string, string>>;
+  /** What users had added, which saves listing every object in the file. */
+  readonly theirs: readonly DatabaseObject[];
+}
+
+/** 128 bits, in base64. */
+const DIGEST_LENGTH = 22;
+const FILES_AT_ONCE = 10_000;
+
+/** The folders whose code can shape what is written. */
+const SHAPING_FOLDERS = ["build", "dialect", "duckdb", "emit", "model", "projection"];
+
+/** The CLI's bundle ships beside the library's files, so the two get one digest. Undefined in someone else's bundle. */
+function digestOfCode(): string | undefined {
+  try {
+    const manifest = createRequire(import.meta.url).resolve("glue-duckdb/package.json");
+    const root = join(dirname(manifest), import.meta.url.endsWith(".ts") ? "src" : "dist/src");
+    const files = readdirSync(root, { recursive: true, encoding: "utf8" })
+      .filter((file) => SHAPING_FOLDERS.some((folder) => file.startsWith(folder)) && /(?<!\.d)\.[jt]s$/.test(file))
+      .sort();
+    const digest = createHash("sha256").update(readFileSync(manifest));
+    for (const file of files) digest.update(readFileSync(join(root, file)));
+    return digest.digest("base64");
+  } catch {
+    return undefined;
+  }
+}
+
+/** Taken as the code is loaded, since a long-lived process may see the package upgraded beneath it. */
+const CODE = digestOfCode();
+
+/** Undefined where the code is unknown, so that nothing can be reused. */
+export function recipeOf(options: RecordedOptions): string | undefined {
+  return CODE && hash("sha256", JSON.stringify([CODE, options]), "base64").slice(0, DIGEST_LENGTH);
+}
+
+/** Covers all but `listedAt` and `stale`, on which a table's views and macros must therefore not depend. */
+export function digestOfTable({ partitions, listedAt: _listedAt, stale: _stale, ...rest }: CatalogTable): string {
+  const digest = createHash("sha256").update(JSON.stringify(rest));
+  for (const { files, ...partition } of partitions) {
+    digest.update(JSON.stringify(partition));
+    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
+      digest.update(JSON.stringify(files.slice(start, start + FILES_AT_ONCE)));
+    }
+  }
+  return digest.digest("base64").slice(0, DIGEST_LENGTH);
+}
+
+/** A DuckDB file starts with three headers, each with a checksum first. The last two take turns to count checkpoints. */
+const HEADER_BYTES = 4096;
+const CHECKSUM_BYTES = 8;
+
+/**
+ * Names a database file, by the checksum of the header that holds its random id, and counts its checkpoints. Any change
+ * that is not in a write-ahead log has made one more.
+ */
+export async function fileState(handle: FileHandle, checkpointsToCome = 0): Promise<string> {
+  const { buffer } = await handle.read(Buffer.alloc(3 * HEADER_BYTES), 0, 3 * HEADER_BYTES, 0);
+  const counts = [1, 2].map((header) => Number(buffer.readBigUInt64LE(header * HEADER_BYTES + CHECKSUM_BYTES)));
+  return `${buffer.toString("hex", 0, CHECKSUM_BYTES)}/${Math.max(...counts) + checkpointsToCome}`;
+}
