@@ -6,8 +6,9 @@ import { name, sql, verbatim } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { tableQuery } from "../emit/views/table-query.ts";
 import { messageOf } from "../model/errors.ts";
-import { countBytes, countFiles, type Partition, type TableSnapshot } from "../model/snapshot.ts";
+import type { Partition, TableSnapshot } from "../model/snapshot.ts";
 import { selectPartitions } from "../query/prune/select-partitions.ts";
+import { filesWithinBounds } from "./within-bounds.ts";
 
 export interface FilterCost {
   readonly where: string;
@@ -29,7 +30,8 @@ export async function costOfFilter(table: TableSnapshot, where: string, options:
   const step = Math.ceil(dropped.length / MOST_TRIED);
   const tried = dropped.filter((_, index) => index % step === 0 || Math.abs(index - near) < 3);
   const viewPrunes = tried.length === 0 || !(await opensAny({ ...table, partitions: tried }, where, options));
-  return { where, files: countFiles(kept), bytes: countBytes(kept), viewPrunes };
+  const read = await filesWithinBounds(table, kept, where, options);
+  return { where, files: read.length, bytes: read.reduce((bytes, file) => bytes + file.size, 0), viewPrunes };
 }
 
 /** Asks DuckDB itself: each partition gets one local file that cannot be read, so the query fails if it opens any. */

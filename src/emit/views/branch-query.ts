@@ -30,7 +30,7 @@ export function branchesOf(
   columns: readonly PartitionColumn[],
   reader: Reader,
   { proxy, compact }: PathStyle,
-  edges: readonly Edge[] = [],
+  edges: readonly Edge[],
 ): Branch[] {
   const build = (group: readonly Located[]): Branch[] => {
     const branch = branchOf(group, columns, reader, compact, edges);

@@ -12,8 +12,10 @@ import { checkProxy } from "../options.ts";
 import { readerFor } from "../readers/index.ts";
 import { fitLengths } from "../readers/leaves.ts";
 import { splitByKnownTypes } from "../readers/parquet-sizes.ts";
+import { cutPart } from "./bounded-branches.ts";
+import { boundedColumns, partsOf } from "./bounded-columns.ts";
+import { edgesOf, FILE, guardAround } from "./bounds-guard.ts";
 import { type Branch, branchesOf } from "./branch-query.ts";
-import { cutBranches } from "./branches.ts";
 import { originalPath } from "./file-list.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
 import { hasPartitionTime, inViewOrder, viewColumns } from "./view-columns.ts";
@@ -69,16 +71,24 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
   const style = { proxy: options.proxy, compact: countFiles(table.partitions) > FILES_TO_COMPACT };
-  const scans = byReading(table.partitions.flatMap(splitByKnownTypes), format).map((partitions) => {
-    const reading = partitions[0]?.reading ?? { format };
+  const readings = byReading(table.partitions.flatMap(splitByKnownTypes), format);
+  const bounded = boundedColumns(table);
+  const split = readings.flatMap((partitions) => partsOf(partitions, bounded));
+  const parts = split.length <= MOST_READINGS ? split : readings.flatMap((partitions) => partsOf(partitions, []));
+  const scans = parts.map((part) => {
+    const reading = part.partitions[0]?.reading ?? { format };
     const { reader, selected } = readColumns(definition, reading);
     const layers = reader.layers ?? [];
     const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
-    const head = sql`SELECT ${join(inViewOrder(definition, [...selected, ...carried]), ",\n    ")}\n  FROM ${join(openings, "")}(`;
-    const tail = join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`))], "");
+    const edges = edgesOf(part.guards);
+    const guard = guardAround(part.guards);
+    const forGuard = part.guards.length > 0 ? [sql`filename AS ${FILE}`, ...edges.map(({ alias }) => alias)] : [];
+    const outputs = inViewOrder(definition, [...selected, ...carried, ...forGuard]);
+    const head = sql`${guard.head}SELECT ${join(outputs, ",\n    ")}\n  FROM ${join(openings, "")}(`;
+    const tail = join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`)), guard.tail], "");
     const { scanGives } = traitsOf(reading.format);
-    const branches = cutBranches(partitions, columns, scanGives === "lines" ? 1 : selected.length).flatMap((members) =>
-      branchesOf(members, columns, reader, style),
+    const branches = cutPart(part, columns, scanGives === "lines" ? 1 : selected.length).flatMap((members) =>
+      branchesOf(members, columns, reader, style, edges),
     );
     return { head, branches, tail, union: scanGives === "first-file-columns" ? `${UNION} BY NAME` : UNION };
   });
