@@ -32,7 +32,8 @@ export function describeTable({ layout, files, database = "db", name = "t" }) {
 }
 
 /** The keys of every partition's files, in S3's order, worked out on demand. */
-function keysOf(partitions) {
+function keysOf(partitions, format) {
+  const [plainEnd, sparkEnd] = format === "json" ? [".json.gz", ".c000.json.gz"] : [".parquet", ".c000.snappy.parquet"];
   partitions.sort((a, b) => (a.prefix < b.prefix ? -1 : 1));
   const starts = [];
   let count = 0;
@@ -48,47 +49,56 @@ function keysOf(partitions) {
     const position = index - starts[owners[index]];
     if (hashed) {
       const gap = Math.floor(2 ** 32 / files);
-      return `${prefix}${hex(position * gap + (scatter(index) % gap))}${uuid(index).slice(9).replaceAll("-", "")}.parquet`;
+      return `${prefix}${hex(position * gap + (scatter(index) % gap))}${uuid(index).slice(9).replaceAll("-", "")}${plainEnd}`;
     }
     const part = String(position).padStart(files > 100_000 ? 7 : 5, "0");
-    return `${prefix}part-${part}-${uuid(index)}.c000.snappy.parquet`;
+    return `${prefix}part-${part}-${uuid(index)}${sparkEnd}`;
   }
   return { count, keyAt };
 }
 
 /** Runs in the server's process. */
-export function populate(aws, { specs, columnCount, body }) {
+export function populate(aws, { specs, columnCount, format, body }) {
   const columns = Object.fromEntries(columnsOf(columnCount).map(({ name, type }) => [name, type]));
   const tables = specs.map(describeTable);
   for (const { database, name, location, keys, template, partitions, ...table } of tables) {
     const parameters = table.projection ? projection(table.projection, template && location + template) : {};
-    const record = tableRecord({ name, location, columns, keys, parameters });
+    const record = tableRecord({ name, location, columns, keys, format, parameters });
     const registered = table.projection || record.PartitionKeys.length === 0 ? [] : partitions;
     const records = registered.map(({ values, prefix }) => partitionRecord(record, values, `s3://${BUCKET}/${prefix}`));
     aws.addTable(database, record, records);
   }
-  const keys = keysOf(tables.flatMap((table) => table.partitions));
+  const keys = keysOf(
+    tables.flatMap((table) => table.partitions),
+    format,
+  );
   aws.addBucket(BUCKET, { generated: { ...keys, body, modified: Date.UTC(2024, 0, 1) } });
 }
 
-async function parquetBody(path, columnCount) {
+async function bodyOf(path, columnCount) {
   const values = columnsOf(columnCount).map(({ name, value }) => `${value} AS ${name}`);
   await withEngine((connection) => connection.run(`COPY (SELECT ${values} FROM range(${ROWS_IN_FILE})) TO '${path}'`));
   return readFileSync(path);
 }
 
-/** Serves the tables of `specs`, each `{ layout, files, database?, name? }`. */
-export async function startLake(bench, specs, columnCount = 10) {
-  const body = await parquetBody(join(bench.folder(), "body.parquet"), columnCount);
-  const aws = await startAwsProcess(bench, import.meta.url, { specs, columnCount, body });
+/** Serves the tables of `specs`, each `{ layout, files, database?, name? }`, as Parquet or as gzipped JSON. */
+export async function startLake(bench, specs, columnCount = 10, format = "parquet") {
+  const body = await bodyOf(join(bench.folder(), format === "json" ? "body.json.gz" : "body.parquet"), columnCount);
+  return withBuild(bench, await startAwsProcess(bench, import.meta.url, { specs, columnCount, format, body }));
+}
+
+export function withBuild(bench, aws) {
   return {
     ...aws,
     /** A first build, with an empty cache. Gives what `glueDuckdb` does, the `file` and the `requests` made. */
-    async build() {
+    async build(...flags) {
       const folder = bench.folder();
       const file = join(folder, "catalog.duckdb");
       await aws.takeCounts();
-      const run = await glueDuckdb(["build", "--out", file], aws, { cwd: folder, env: { XDG_CACHE_HOME: folder } });
+      const run = await glueDuckdb(["build", "--out", file, ...flags], aws, {
+        cwd: folder,
+        env: { XDG_CACHE_HOME: folder },
+      });
       return { ...run, file, requests: await aws.takeCounts() };
     },
   };
