@@ -4,6 +4,7 @@ import type { Bucket, TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { downloadStatements, type Network, networkStatements } from "./network-setup.ts";
 import { type AwsKeys, chainSecret, endpointOf, keySecret } from "./secrets.ts";
+import { SET_THREADS } from "./thread-count.ts";
 
 export type SetupTable = Pick<TableSnapshot, "definition" | "buckets">;
 
@@ -55,6 +56,7 @@ function s3Statements(tables: readonly SetupTable[], options: SetupOptions): Sql
   const statements = network
     ? [...downloadStatements(network), ...LOAD_HTTPFS, ...networkStatements(network, urls)]
     : [...LOAD_HTTPFS];
+  if (settings) statements.push(SET_THREADS);
   // Only a secret that holds keys can say this for its own bucket.
   const needsSetting = secrets ? !keys : settings;
   if (needsSetting && buckets.some((bucket) => bucket.requesterPays)) {

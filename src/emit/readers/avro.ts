@@ -36,7 +36,7 @@ export function avroReader(columns: readonly Column[]): Reader {
 
 /** DuckDB would test a filter on the field against each file's path. `random()` keeps such a filter above the scan. */
 function scanWithFilenameField(files: Sql): Sql {
-  return sql`(SELECT * EXCLUDE (filename, "$file"), if(random() < 2, filename, NULL) AS ${RENAMED_FIELD}, "$file" AS filename
+  return sql`(SELECT * EXCLUDE (filename, "$file"), CASE WHEN random() < 2 THEN filename END AS ${RENAMED_FIELD}, "$file" AS filename
         FROM read_avro(${files}, filename = '$file', hive_partitioning = false))`;
 }
 

@@ -70,7 +70,7 @@ function lenientTimestamp(value: Sql, zones: boolean): Sql {
   const names = sql`['y', 'm', 'd', 'h', 'i', 's', 'f'${zones ? sql`, 'sign', 'zh', 'zi'` : sql``}]`;
   return withValue(sql`regexp_extract(${value}, ${pattern}, ${names})`, sql`part`, (part) => {
     const number = (field: string) => sql`concat('0', ${part}[${text(field)}])::BIGINT`;
-    const offset = sql` - if(${part}['sign'] = '-', -60, 60) * (${number("zh")} * 60 + ${number("zi")})`;
+    const offset = sql` - CASE WHEN ${part}['sign'] = '-' THEN -60 ELSE 60 END * (${number("zh")} * 60 + ${number("zi")})`;
     const seconds = sql`${number("h")} * 3600 + ${number("i")} * 60 + ${number("s")}${zones ? offset : sql``}`;
     const fraction = sql`rpad(concat(${part}['f']), 6, '0')::BIGINT`;
     return sql`${lenientDay(part)} + to_microseconds((${seconds}) * 1000000 + ${fraction})`;

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { connectionSetup } from "../../../src/emit/catalog/connection-setup.ts";
 import { toSql } from "../../../src/emit/catalog/script.ts";
 import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
+import { SET_THREADS } from "../../../src/emit/catalog/thread-count.ts";
 import { runCli } from "../../support/cli.ts";
 import { duckdb, scratch } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
@@ -32,6 +33,25 @@ test.each(ENGINES)("in Tokyo, the script and the stored set-up find a recent par
   const script = await engine(version);
   await script.run(`SET TimeZone = 'Asia/Tokyo'; ${toSql(snapshot)}`);
   expect(await script.rows(RECENT_ROWS)).toEqual([{ n: 1 }]);
+});
+
+test.each(ENGINES)("threads are raised as far as memory allows, and never lowered, on %s", async (version) => {
+  const db = await engine(version);
+  const threadsAfter = async (memory, threads) => {
+    await db.run(`SET memory_limit = '${memory}'; SET threads = ${threads}; ${SET_THREADS}`);
+    return (await db.rows("SELECT current_setting('threads')::INT AS threads"))[0].threads;
+  };
+  expect(await threadsAfter("100MiB", 2)).toBe(2);
+  expect(await threadsAfter("1GiB", 2)).toBe(8);
+  expect(await threadsAfter("1GiB", 12)).toBe(12);
+  expect(await threadsAfter("2TiB", 2)).toBe(64);
+});
+
+test("threads are set only for tables in S3, and can be left alone", () => {
+  const remote = [tableOf({ buckets: [{ name: "lake", region: "eu-west-1" }] })];
+  expect(connectionSetup(remote)).toContain(SET_THREADS);
+  expect(connectionSetup(remote, { settings: false })).not.toContain(SET_THREADS);
+  expect(connectionSetup([tableOf({})])).not.toContain(SET_THREADS);
 });
 
 test("`setup` serves a catalog that stores no set-up", async () => {

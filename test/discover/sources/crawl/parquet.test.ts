@@ -101,10 +101,15 @@ describe("--analyze", () => {
     expect(counts).toEqual([{ row_count: "6" }, { row_count: "3" }]);
   });
 
-  test("never decides a result", async () => {
+  test("never hides a row of an overwritten file", async () => {
     const lake = await crawl(files, { analyze: true });
-    await lake.db.writeParquet(join(lake.root, "t/p=2/a"), "SELECT i AS n FROM range(100, 105) t(i)");
-    expect(await lake.db.rows("SELECT count(*) AS n FROM lake.t WHERE n >= 100")).toEqual([{ n: "5" }]);
+    const overwrite = (date) =>
+      lake.db.writeParquet(join(lake.root, "t/p=2/a"), `SELECT i AS n, DATE '${date}' AS d FROM range(100, 105) t(i)`);
+    const query = "SELECT count(*) AS n FROM lake.t WHERE n >= 100";
+    await overwrite("2026-03-21");
+    expect(await lake.db.rows(query)).toEqual([{ n: "5" }]);
+    await overwrite("2027-01-01");
+    await expect(lake.db.rows(query)).rejects.toThrow(/p=2\/a has changed since the build.*d holds 2027-01-01/);
   });
 
   test("an unreadable footer leaves its partition without statistics", async () => {
