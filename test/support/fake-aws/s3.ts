@@ -28,7 +28,8 @@ export function parseS3Request({ method, url }) {
 
 /** The SDK frames a streamed body, so that it can send a checksum after it. */
 function payload(body, headers) {
-  if (!headers["content-encoding"]?.includes("aws-chunked")) return body;
+  const isFramed = headers["content-encoding"]?.includes("aws-chunked") || headers["x-amz-decoded-content-length"];
+  if (!isFramed) return body;
   const chunks = [];
   for (let at = 0; ; ) {
     const start = body.indexOf("\r\n", at) + 2;
