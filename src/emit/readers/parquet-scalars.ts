@@ -51,6 +51,8 @@ interface Conversion {
   readonly others: readonly Tag[];
   /** Members to leave out, mostly since they would draw away a type that `own` should get. */
   readonly without?: readonly Tag[];
+  /** Like `exact`, for the one other type that whole tables are commonly stored as. It must be quick. */
+  usual?(union: Sql, type: Sql): Sql;
   /** Each gives the value where the column holds it unchanged, and otherwise NULL. */
   exact(union: Sql, type: Sql): Sql[];
 }
@@ -100,10 +102,8 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
       return {
         own: type.kind,
         others: ["integer", "double", "decimal"],
-        exact: (union, to) => [
-          sql`TRY_CAST(${member(union, "integer")} AS ${to})`,
-          parsed(union, "([+-]?\\d+)(\\.0*)?", to),
-        ],
+        usual: (union, to) => sql`TRY_CAST(${member(union, "integer")} AS ${to})`,
+        exact: (union, to) => [parsed(union, "([+-]?\\d+)(\\.0*)?", to)],
       };
     case "decimal":
       return {
@@ -152,8 +152,9 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
         own: kind,
         others: ["timestamptz", "timestamptz_ns", ...(kind === "timestampns" ? [] : ["timestamp" as const])],
         without: kind === "timestampns" ? ["timestamp"] : [],
-        exact: (union, to) => [
+        usual: (union) =>
           inUtc(kind === "timestamptz" ? member(union, "timestamp") : member(union, "timestamptz"), kind),
+        exact: (union, to) => [
           inUtc(sql`${member(union, "timestamptz_ns")}::TIMESTAMPTZ`, kind),
           fromPlain(
             parsed(
@@ -226,10 +227,12 @@ export function forThisVersion(members: Sql): Sql {
 
 /** The value of a UNION of `membersOf(type)`. `refusal` raises the error, given the file's type. */
 export function fromUnion(union: Sql, type: ScalarType, bytesAsText: boolean, refusal: (fileType: Sql) => Sql): Sql {
-  const { own, exact } = conversionOf(type, bytesAsText);
+  const { own, usual, exact } = conversionOf(type, bytesAsText);
   const tag = sql`union_tag(${union})`;
   // A NULL keeps its member's tag, so IS NULL does not see it.
   const filled = sql`${union}::TEXT <> 'NULL'${isText(type) ? sql`` : sql` OR ${member(union, "varchar")} = 'NULL'`}`;
   const converted = sql`coalesce(${join([...exact(union, typeSql(type)), refusal(tag)])})`;
-  return sql`CASE WHEN ${tag} = ${text(own)} THEN ${member(union, own)} WHEN ${filled} THEN ${converted} END`;
+  const checked = sql`CASE WHEN ${filled} THEN ${converted} END`;
+  const other = usual ? sql`coalesce(${usual(union, typeSql(type))}, ${checked})` : checked;
+  return sql`CASE WHEN ${tag} = ${text(own)} THEN ${member(union, own)} ELSE ${other} END`;
 }

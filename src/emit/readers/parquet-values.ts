@@ -13,8 +13,6 @@ import {
 import { fieldOf, mapList, packStruct } from "./expressions.ts";
 import { fromUnion, inUtc } from "./parquet-scalars.ts";
 
-export const IN_UTC = sql`ends_with(current_setting('TimeZone'), 'UTC')`;
-
 /** How one value is read: the type to ask DuckDB for, and what turns that into the column's type. */
 export interface ValuePlan {
   readonly type: Sql;
@@ -25,6 +23,8 @@ export interface ValuePlan {
 export interface Place {
   /** The column's name, and those of the struct fields on the way. */
   readonly path: string;
+  /** Gives the path in errors, where one expression serves several columns. */
+  readonly pathSql?: Sql;
   readonly depth: number;
   readonly bytesAsText: boolean;
   /** The UNION as which to read a scalar. `known` tells whether the file's type is. */
@@ -106,12 +106,7 @@ function knownScalar(column: ScalarType, stored: StoredType, place: Place): Valu
   if (stored.shownAsText) return refused(column, stored, place);
   if (column.kind === "bigint" && stored.unit) return asCount(column, stored, place);
   if (column.kind === "timestamp" && stored.kind === "timestamptz") {
-    // DuckDB 2.0 skips row groups through the cast.
-    const casts = sql`${IN_UTC} AND version() >= 'v2'`;
-    return {
-      type: sql`TIMESTAMPTZ`,
-      convert: (value) => sql`CASE WHEN ${casts} THEN ${value}::TIMESTAMP ELSE ${inUtc(value, "timestamp")} END`,
-    };
+    return { type: sql`TIMESTAMPTZ`, convert: (value) => inUtc(value, "timestamp") };
   }
   return checked(column, place, stored);
 }
@@ -136,10 +131,12 @@ function asCount(column: ScalarType, stored: StoredScalar, place: Place): ValueP
 }
 
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {
+  const footerMayHelp = !stored && (column.kind === "bigint" || isText(column));
+  const advice = footerMayHelp ? ", or try a build with --analyze" : "";
+  const refuse = (tag: Sql) => refusal(column, stored ? describe(stored) : tag, place, advice);
   return {
     type: place.unionOf(column, place.path, stored !== undefined),
-    convert: (value) =>
-      fromUnion(value, column, place.bytesAsText, (tag) => refusal(column, stored ? describe(stored) : tag, place)),
+    convert: (value) => fromUnion(value, column, place.bytesAsText, refuse),
   };
 }
 
@@ -156,7 +153,7 @@ function describe(stored: StoredType): Sql {
   return text((isScalar(stored) && stored.shownAsText) || describeType(stored));
 }
 
-function refusal(column: ColumnType, fileType: Sql, { path }: Place): Sql {
-  const declared = text(`: column ${path} is ${describeType(column)}, but the file has `);
-  return sql`error(concat(filename, ${declared}, ${fileType}, '; correct either, or build with --analyze.'))`;
+function refusal(column: ColumnType, fileType: Sql, { path, pathSql = text(path) }: Place, advice = ""): Sql {
+  const message = `%s: column %s is ${describeType(column).replaceAll("%", "%%")}, but the file has %s; correct either one${advice}.`;
+  return sql`error(printf(${text(message)}, filename, ${pathSql}, ${fileType}::TEXT))`;
 }

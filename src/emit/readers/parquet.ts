@@ -1,28 +1,13 @@
-import { castText, join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
-import { typeSql } from "../../duckdb/types.ts";
-import { type Column, type ColumnType, containsType, isText } from "../../model/columns.ts";
-import {
-  hasBinary,
-  listDepth,
-  MOST_CHECKED_LISTS,
-  type ParquetFormat,
-  typesByName,
-} from "../../model/parquet-types.ts";
+import { castText, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
+import type { Column, ColumnType } from "../../model/columns.ts";
+import { hasBinary, type ParquetFormat, type StoredField, typesByName } from "../../model/parquet-types.ts";
 import { forThisVersion, membersOf } from "./parquet-scalars.ts";
-import { IN_UTC, type Place, plainly, planValue } from "./parquet-values.ts";
+import { type ColumnPlan, planUnknown, type ScanContext } from "./parquet-unknown.ts";
+import { type Place, planValue } from "./parquet-values.ts";
 import type { Reader } from "./reader.ts";
 
 /** Each member of a UNION takes some 6 µs to bind, in each branch. A table with more scalars than this gets few. */
 const MOST_SCALARS_IN_FULL = 32;
-
-/** How one column is read. */
-interface ColumnPlan {
-  /** Its type in the scan's `schema`. */
-  readonly type: Sql;
-  readonly value: Sql;
-  /** What `value` needs selected below it. */
-  readonly below?: Sql;
-}
 
 /** What the files of a table format need. */
 interface TableFileOptions {
@@ -46,7 +31,6 @@ export function parquetReader(
   const bytesAsText = !hasBinary(columns);
   const few = visible.reduce((count, { type }) => count + countScalars(type), 0) > MOST_SCALARS_IN_FULL;
   const pieces = sharedPieces(JSON.stringify(visible));
-  const storedType = fileTypes && typesByName(fileTypes);
 
   const unionOf: Place["unionOf"] = (type, path, known) => {
     const members = pieces.share(forThisVersion(membersOf(type, few && !known)));
@@ -54,53 +38,35 @@ export function parquetReader(
     return sql`UNION(${members}, ${name(`in column ${path}`)} BIT)`;
   };
 
-  /** Only a zoned timestamp's text depends on the session, so one in UTC can read text columns plainly. */
-  const planText = ({ type }: Column, alias: Sql, place: Place): ColumnPlan => {
-    const union = sql`UNION(${membersOf({ kind: "string" }, few)})`;
-    const plan = planValue(type, undefined, { ...place, unionOf: () => union });
-    const either = pieces.share(sql`CASE WHEN ${IN_UTC} THEN 'VARCHAR' ELSE ${text(union)} END`);
-    const asUnion = sql`${alias}_union`;
-    return {
-      type: verbatim(plan.type.replaceAll(union, either)),
-      below: sql`${alias}::${plan.type} AS ${asUnion}`,
-      value: sql`CASE WHEN ${IN_UTC} THEN ${alias}::${typeSql(type)} ELSE ${plan.convert(asUnion)} END`,
-    };
-  };
+  const textUnion = sql`UNION(${membersOf({ kind: "string" }, few)})`;
+  const context = { bytesAsText, unionOf, textUnion, share: pieces.share };
+  const { plans, layers } = fileTypes ? planKnown(columns, fileTypes, context) : planUnknown(columns, context);
 
-  const plans = columns.map((column, index): ColumnPlan => {
-    const alias = sql`c${index}`;
-    const place = { path: column.name, depth: 0, bytesAsText, unionOf };
-    const unchecked = column.hidden || (!storedType && listDepth(column.type) > MOST_CHECKED_LISTS);
-    const allText = !containsType(column.type, (type) => !isText(type));
-    if (!unchecked && !storedType && allText && bytesAsText) return planText(column, alias, place);
-    const stored = storedType && (storedType(column.name) ?? column.type);
-    const plan = unchecked ? plainly(column.type) : planValue(column.type, stored, place);
-    return { type: plan.type, value: plan.convert(alias) };
+  const entries = columns.flatMap((column, index) => {
+    const { alias, type } = plans[index] as ColumnPlan;
+    return column.hidden ? [] : [[String(ids?.[index] ?? column.name), { name: alias, type }] as const];
   });
-
-  const entries = columns.flatMap((column, index) =>
-    column.hidden
-      ? []
-      : [
-          [
-            String(ids?.[index] ?? column.name),
-            { name: `c${index}`, type: (plans[index] as ColumnPlan).type },
-          ] as const,
-        ],
-  );
   const schema = pieces.expand(
     castText(new Map(entries.length > 0 ? entries : [[ids ? "-1" : "none", { name: "none", type: sql`BOOLEAN` }]])),
   );
-  const below = plans.flatMap((plan) => plan.below ?? []);
   return {
     scan: (files, rows) => sql`read_parquet(${files},
         schema = ${schema}::MAP(${ids ? sql`INTEGER` : sql`VARCHAR`}, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR)),
         filename = true, hive_partitioning = false${bytesAsText ? sql`, binary_as_string = true` : sql``}${
           rows ? sql`, explicit_cardinality = ${rows}` : sql``
         }${rowNumbers ? sql`, file_row_number = true` : sql``})`,
-    layers: below.length > 0 ? [{ select: sql`*, ${join(below)}` }] : [],
+    layers,
     columns: plans.map((plan) => plan.value),
   };
+}
+
+function planKnown(columns: readonly Column[], fileTypes: readonly StoredField[], context: ScanContext) {
+  const typeOf = typesByName(fileTypes);
+  const plans = columns.map(({ name: path, type }, index): ColumnPlan => {
+    const plan = planValue(type, typeOf(path) ?? type, { ...context, path, depth: 0 });
+    return { alias: `c${index}`, type: plan.type, value: plan.convert(sql`c${index}`) };
+  });
+  return { plans, layers: [] };
 }
 
 /** Long parts of a text that it repeats, each written once. `names` holds whatever else the text may contain. */
