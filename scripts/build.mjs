@@ -14,13 +14,25 @@ function notices(inputs) {
     const texts = files.map((file) => readFileSync(join(folder, file), "utf8").trim());
     return [`${name} ${version} (${license})`, ...texts].join("\n\n");
   });
-  return `${["The command-line bundle holds code from these packages.", ...sections].join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
+  return `${["The bundles hold code from these packages.", ...sections].join(`\n\n${"-".repeat(80)}\n\n`)}\n`;
 }
 
 rmSync("dist", { recursive: true, force: true });
 
 // `npm run typecheck` checks the types.
 execFileSync(process.execPath, ["node_modules/typescript/bin/tsc", "--noCheck"], { stdio: "inherit" });
+
+// Node cannot load the SQL parser's package as it is published, so the library has a bundle of the part that we use.
+await build({
+  entryPoints: ["src/dialect/parse/grammar.ts"],
+  outdir: "dist/src/dialect/parse",
+  bundle: true,
+  format: "esm",
+  platform: "node",
+  target: "node20.19",
+  banner: { js: "// Holds code from other packages; their licences are in dist/cli/NOTICES.txt." },
+  logLevel: "warning",
+});
 
 const { metafile } = await build({
   entryPoints: ["cli.ts"],

@@ -1,0 +1,132 @@
+// Casts to and from JSON.
+import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { refused } from "../refusal.ts";
+import {
+  arrayOf,
+  BOOLEAN,
+  DOUBLE,
+  fieldName,
+  formatType,
+  isFloat,
+  isInteger,
+  isNumber,
+  JSON_TYPE,
+  type RowType,
+  type Type,
+  VARCHAR,
+} from "../types.ts";
+import { apply, castSql, compose, failing, mapElements, template, type Value } from "../value.ts";
+import { javaNumber, toText } from "./to-text.ts";
+
+type Cast = (value: Value, type: Type) => Value;
+
+export function fromJson(value: Value, type: Type, cast: Cast): Value {
+  if (type.kind === "json") return value;
+  return compose(type, [value], (json) => {
+    const arms = Object.entries(readings(json, type, cast));
+    const kind = sql`json_type(${json.sql})`;
+    const chosen = (pick: (arm: Value) => Sql) => {
+      const whens = arms.map(
+        ([kinds, arm]) => sql`WHEN ${kind} IN (${join(kinds.split(" ").map(text))}) THEN ${pick(arm)}`,
+      );
+      return sql`CASE ${join(whens, " ")} END`;
+    };
+    const known = join(["NULL", ...arms.flatMap(([kinds]) => kinds.split(" "))].map(text));
+    const message = `Cannot cast JSON to ${formatType(type)}`;
+    const strict = failing(
+      sql`${kind} NOT IN (${known})`,
+      message,
+      chosen((arm) => arm.sql),
+      json.sql,
+    );
+    return { sql: strict.sql, orNull: chosen((arm) => arm.orNull ?? arm.sql) };
+  });
+}
+
+/** How to read each kind of JSON value as this type, by DuckDB's names for the kinds. */
+function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
+  const elements = (path: string, element: Type) =>
+    mapElements(template(arrayOf(JSON_TYPE), `json_extract($1, '${path}')`, json), JSON_TYPE, (each) =>
+      fromJson(each, element, cast),
+    );
+  if (type.kind === "array") return { ARRAY: elements("$[*]", type.element) };
+  if (type.kind === "map") {
+    const keys = cast(template(arrayOf(VARCHAR), "json_keys($1)", json), arrayOf(type.key));
+    return { OBJECT: template(type, "map($1, $2)", keys, elements("$.*", type.value)) };
+  }
+  if (type.kind === "row") return rowReadings(json, type, cast);
+  if (!isNumber(type) && type.kind !== "varchar" && type.kind !== "boolean") {
+    throw refused(`A cast from json to ${formatType(type)}`);
+  }
+  const shown = template(VARCHAR, "json_extract_string($1, '$')", json);
+  const whole = type.kind === "boolean" ? template(BOOLEAN, "($1 <> '0')", shown) : cast(shown, type);
+  return {
+    VARCHAR: cast(shown, type),
+    "BIGINT UBIGINT": whole,
+    DOUBLE: cast(template(DOUBLE, "CAST($1 AS DOUBLE)", shown), type),
+    BOOLEAN: cast(template(BOOLEAN, "($1 = 'true')", shown), type),
+  };
+}
+
+/** An object's keys match fields in any case. An array's elements match by position. */
+function rowReadings(json: Value, type: RowType, cast: Cast): Record<string, Value> {
+  const row = (member: (name: string, index: number) => Sql): Value => {
+    const fields = type.fields.map((field, index) => {
+      const found = { ...json, sql: member(fieldName(field, index), index) };
+      return sql`${name(fieldName(field, index))}: ${fromJson(found, field.type, cast).sql}`;
+    });
+    return { sql: sql`{${join(fields)}}`, type, uses: json.uses };
+  };
+  const keys = sql`list_transform(json_keys(${json.sql}), lambda _key: lower(_key))`;
+  const byPosition = row((_, index) => sql`json_extract(${json.sql}, ${index})`);
+  const wrongLength = sql`json_array_length(${json.sql}) <> ${type.fields.length}`;
+  return {
+    OBJECT: row((field) => sql`json_extract(${json.sql}, '$.*')[list_position(${keys}, ${text(field)})]`),
+    ARRAY: { ...byPosition, ...failing(wrongLength, "The JSON array's length is not the row's", byPosition.sql) },
+  };
+}
+
+export function toJson(value: Value): Value {
+  return apply(JSON_TYPE, [jsonText(value)], (shown) => castSql(shown, JSON_TYPE));
+}
+
+/** The text is put together here, since DuckDB's own spells numbers otherwise and leaves a map's keys unsorted. */
+function jsonText(value: Value): Value {
+  const { type } = value;
+  const member = (inner: Value): Value => ({
+    ...inner,
+    type: VARCHAR,
+    sql: sql`coalesce(${jsonText(inner).sql}, 'null')`,
+  });
+  const listed = (brackets: string, items: Value) =>
+    template(VARCHAR, `('${brackets[0]}' || array_to_string($1, ',') || '${brackets[1]}')`, items);
+
+  if (type.kind === "json" && type.sorted) throw refused("A cast to json of what json_parse gave");
+  if (type.kind === "json" || type.kind === "unknown") return template(VARCHAR, "CAST($1 AS VARCHAR)", value);
+  if (isFloat(type)) return template(VARCHAR, "regexp_replace($1, '.*[Ny]$', '\"\\0\"')", javaNumber(value));
+  if (isNumber(type) || type.kind === "boolean") return toText(value) as Value;
+  if (type.kind === "varchar" || type.kind === "date" || type.kind === "timestamp")
+    return quoted(toText(value) as Value);
+  if (type.kind === "array") return listed("[]", mapElements(value, type.element, member));
+  if (type.kind === "map" && (type.key.kind === "varchar" || isInteger(type.key))) {
+    const pairs = mapElements(template(type, "map_entries($1)", value), type, (entry) => {
+      const shown = member(template(type.value, "$1['value']", entry));
+      return template(type, "{k: CAST($1['key'] AS VARCHAR), v: $2}", entry, shown);
+    });
+    const sorted = template(type, "list_sort($1, 'ASC')", pairs);
+    return listed(
+      "{}",
+      mapElements(sorted, type, (pair) => template(VARCHAR, "(to_json($1['k']) || ':' || $1['v'])", pair)),
+    );
+  }
+  if (type.kind !== "row") throw refused(`A cast from ${formatType(type)} to json`);
+  return compose(VARCHAR, [value], (row) => {
+    const members = type.fields.map((field, index) => {
+      const inner = member({ ...row, type: field.type, sql: sql`${row.sql}[${text(fieldName(field, index))}]` });
+      return sql`${text(`${index > 0 ? "," : "{"}${JSON.stringify(field.name ?? "")}:`)} || ${inner.sql}`;
+    });
+    return sql`CASE WHEN ${row.sql} IS NOT NULL THEN ${join(members, " || ")} || '}' END`;
+  });
+}
+
+const quoted = (shown: Value) => template(VARCHAR, "CAST(to_json($1) AS VARCHAR)", shown);

@@ -1,0 +1,121 @@
+// Java's regular expressions, which Athena takes, as RE2's, which DuckDB takes.
+import { invalid, refused } from "../refusal.ts";
+
+export interface Pattern {
+  /** RE2's pattern, given what to write for `$`. */
+  source(end: string): string;
+  readonly groups: readonly (string | undefined)[];
+  /** Java's `$` also matches before a last line break. */
+  readonly hasEnd: boolean;
+  /** Java's `\b` counts accented letters as part of a word, and RE2's does not. */
+  readonly hasBoundary: boolean;
+  /** Whether it can match no characters in the middle of a text. The two go on differently after such a match. */
+  readonly matchesEmpty: boolean;
+}
+
+const ESCAPE = String.raw`\\(?:Q.*?(?:\\E|$)|[pP]\{[^}]*\}|x\{[^}]*\}|x..|u....|.|$)`;
+const TOKEN = new RegExp(
+  String.raw`${ESCAPE}|\[\^?\]?(?:${ESCAPE}|[^\]\\])*\]|\(\?(?:<[a-zA-Z]\w*>|[a-z-]*[:)]|<?.)|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.`,
+  "gsu",
+);
+/** RE2's limit on a counted repeat. */
+const MOST_REPEATS = 1000;
+/** Java's `\s` has the vertical tab, and RE2's has not. */
+const SPACES = String.raw`\t-\r `;
+const END = Symbol("end");
+
+const notTranslated = (what: string) => refused(`${what} in a regular expression`, "DuckDB's RE2 has none; rewrite it");
+const plain = (characters: string) =>
+  characters.replace(/[^\w\u0080-\u{10ffff}]/gu, (sign) => `\\x{${sign.charCodeAt(0).toString(16)}}`);
+
+export function readPattern(java: string): Pattern {
+  const parts: (string | typeof END)[] = [];
+  const groups: (string | undefined)[] = [];
+  // For each open group: whether an earlier alternative can be empty, and whether this one can before and with its last item.
+  const open = [{ earlier: false, before: true, now: true }];
+  const item = (canBeEmpty: boolean) => {
+    const top = open.at(-1) as (typeof open)[number];
+    top.before = top.now;
+    top.now &&= canBeEmpty;
+  };
+  const isMultiline = /\(\?[a-z]*m/.test(java);
+
+  for (const [token] of java.matchAll(TOKEN)) {
+    const top = open.at(-1) as (typeof open)[number];
+    let part: string | typeof END = token;
+    if (/^\(\?[ims-]+\)$/.test(token)) {
+      // Flags match nothing.
+    } else if (token.startsWith("(")) {
+      const named = /^\(\?<(\w+)>$/.exec(token)?.[1];
+      if (token === "(" || named) {
+        groups.push(named);
+        part = "(";
+      } else if (!/^\(\?[ims-]*:$/.test(token)) throw notTranslated(/[=!]$/.test(token) ? "A lookaround" : token);
+      open.push({ earlier: false, before: true, now: true });
+    } else if (token === ")") {
+      if (open.length === 1) throw invalid("A regular expression closes a bracket that it did not open");
+      open.pop();
+      item(top.earlier || top.now);
+    } else if (token === "|") Object.assign(top, { earlier: top.earlier || top.now, before: true, now: true });
+    else if (/^([*+?]|\{\d)/.test(token)) {
+      if (/.\+$/.test(token)) throw notTranslated("A possessive quantifier");
+      if (token.match(/\d+/g)?.some((count) => +count > MOST_REPEATS)) throw notTranslated("A count above 1,000");
+      if (/^([*?]|\{0+[,}])/.test(token)) top.now = top.before;
+    } else {
+      if (token === "[") throw invalid("A regular expression opens a [ that it does not close");
+      if ((token === "$" && !isMultiline) || token === "\\Z") part = END;
+      else if (token.startsWith("[")) part = readClass(token);
+      else if (token.startsWith("\\")) part = readEscape(token, false);
+      else if (!"^$.".includes(token)) part = plain(token);
+      // What is tied to the start is tried once, so an empty match there does no harm.
+      item(/^(\$|\\[bBzZ])$/.test(token) || (token === "^" && isMultiline));
+    }
+    parts.push(part);
+  }
+  const [whole, unclosed] = open;
+  if (unclosed || !whole) throw invalid("A regular expression opens a bracket that it does not close");
+  return {
+    source: (end) => parts.map((part) => (part === END ? end : part)).join(""),
+    groups,
+    hasEnd: parts.includes(END),
+    hasBoundary: parts.includes("\\b") || parts.includes("\\B"),
+    matchesEmpty: whole.earlier || whole.now,
+  };
+}
+
+function readClass(token: string): string {
+  const [, negated = "", body = ""] = /^\[(\^?)(.*)\]$/s.exec(token) ?? [];
+  const members = body.replace(new RegExp(`${ESCAPE}|&&|[[\\]]`, "gsu"), (found) => {
+    if (found === "[" || found === "&&") throw notTranslated("A class inside a class");
+    return found === "]" ? "\\]" : readEscape(found, true);
+  });
+  return `[${negated}${members}]`;
+}
+
+function readEscape(token: string, inClass: boolean): string {
+  const letter = token.slice(1);
+  if (letter === "s") return inClass ? SPACES : `[${SPACES}]`;
+  if (letter === "S") return inClass ? String.raw`\x00-\x08\x0e-\x1f!-\x{10ffff}` : `[^${SPACES}]`;
+  if (/^([dDwWtnrf]|x[0-7][\da-fA-F]|[pP]\{[LMNPSZ][a-z]?\})$/.test(letter)) return token;
+  if (/^[bBAz]$/.test(letter) && !inClass) return token;
+  if (/^u[\da-f]{4}$/i.test(letter)) return `\\x{${letter.slice(1)}}`;
+  if (letter.startsWith("Q") && !inClass) return plain(letter.slice(1).replace(/\\E$/, ""));
+  if (/^[^a-zA-Z\d]$/u.test(letter)) return plain(letter);
+  throw notTranslated(/^[1-9k]/.test(letter) ? "A back-reference" : `The escape ${token}`);
+}
+
+/** A replacement such as `$1-${name}` as RE2's `\1-\2`. */
+export function readReplacement(java: string, { groups }: Pattern): string {
+  return java.replace(/\\(.?)|\$(\d+|\{\w+\})?/gsu, (found, escaped?: string, reference?: string) => {
+    if (escaped) return escaped === "\\" ? found : escaped;
+    if (reference === undefined)
+      throw invalid("In a replacement, write \\$ for a dollar sign and \\\\ for a backslash");
+    // Java reads as many digits as still name a group.
+    const digits = +reference.slice(0, 2) <= groups.length ? reference.slice(0, 2) : reference.slice(0, 1);
+    const isNamed = reference.startsWith("{");
+    const group = isNamed ? groups.indexOf(reference.slice(1, -1)) + 1 || Number.NaN : Number(digits);
+    if (!(group <= groups.length)) throw invalid(`The replacement names ${found}, and the pattern has no such group`);
+    if (group > 9) throw notTranslated("A reference to a group after the ninth");
+    return `\\${group}${isNamed ? "" : reference.slice(digits.length)}`;
+  });
+}

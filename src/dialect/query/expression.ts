@@ -1,0 +1,106 @@
+// Gives an expression its type and its DuckDB SQL.
+import { sql } from "../../duckdb/sql.ts";
+import { cast, castOrNull, coerce } from "../casts/cast.ts";
+import { fieldOf } from "../functions/arrays.ts";
+import { AGGREGATES_BY_NAME, findRow, SCALARS, WINDOWED } from "../functions/index.ts";
+import type { Lambda } from "../functions/row.ts";
+import { MOST_DEPTH, pastLimit } from "../limits.ts";
+import { intervalLiteral, literal } from "../literals.ts";
+import type { Call, Expression } from "../parse/syntax.ts";
+import { atLine, invalid, refused } from "../refusal.ts";
+import { BOOLEAN, formatType, resolveType, type Type } from "../types.ts";
+import { USES, usesOf, type Value } from "../value.ts";
+import { aggregateCall } from "./aggregate-call.ts";
+import { FILTER_OPERATORS, prunable } from "./pruning.ts";
+import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
+import { subqueryValue } from "./subquery.ts";
+
+/** A whole expression, such as a SELECT's item. */
+export const expression = (node: Expression, scope: Scope): Value => prunable(operand(node, scope));
+
+export function condition(node: Expression, scope: Scope, clause: string): Value {
+  return atLine(node.line, () => coerce(expression(node, scope), BOOLEAN, clause));
+}
+
+export const isAggregate = ({ name, over }: Call): boolean =>
+  !over && (AGGREGATES_BY_NAME.has(name) || name === "grouping");
+
+function operand(node: Expression, scope: Scope): Value {
+  const { session } = scope;
+  if (++session.depth > MOST_DEPTH) throw pastLimit("The depth of an expression", MOST_DEPTH, node.line);
+  session.spend("steps", 1);
+  const value = atLine(node.line, () => scope.groups?.keyFor(node, scope) ?? translate(node, scope));
+  session.depth--;
+  return value;
+}
+
+function translate(node: Expression, scope: Scope): Value {
+  switch (node.kind) {
+    case "literal":
+      return literal(node.type, node.text, scope.session.options.pointLiterals ?? "double");
+    case "interval":
+      return intervalLiteral(node.text, node.unit, node.negative);
+    case "name": {
+      const found = findColumn(node.parts, scope);
+      if (!found) throw invalid(`The column ${node.parts.join(".")} cannot be resolved; check its name and its table`);
+      return found.fields.reduce(namedField, seen(found.column, found.scope));
+    }
+    case "column":
+      return seen(scope.columns[node.index] as ScopeColumn, scope);
+    case "field":
+      return namedField(operand(node.row, scope), node.name);
+    case "cast": {
+      const value = operand(node.value, scope);
+      const result = (node.orNull ? castOrNull : cast)(value, resolveType(node.type));
+      return { ...result, prunes: value.prunes && result.sql === value.sql };
+    }
+    case "call":
+      return call(node, scope);
+    case "lambda":
+      throw invalid("A lambda can only be a function's argument");
+    default:
+      return subqueryValue(node, scope, (inner) => expression(inner, scope));
+  }
+}
+
+const seen = (column: ScopeColumn, scope: Scope): Value =>
+  scope.groups && !scope.overlay ? scope.groups.keyForColumn(column) : column.value;
+
+function namedField(row: Value, name: string): Value {
+  const index = row.type.kind === "row" ? row.type.fields.findIndex((field) => field.name === name) : -1;
+  if (index < 0) throw invalid(`${formatType(row.type).slice(0, 200)} has no field ${name}`);
+  return fieldOf(row, index);
+}
+
+function call(node: Call, scope: Scope): Value {
+  const { name } = node;
+  if (!SCALARS.has(name) && !WINDOWED.has(name) && name !== "grouping") throw refused(`The function ${name}`);
+  if (isAggregate(node)) {
+    if (!scope.groups) throw invalid(`The aggregate ${name} cannot stand here`);
+    return scope.groups.aggregate(node);
+  }
+  if (WINDOWED.has(name)) {
+    if (!node.over || !scope.windows) throw invalid(`${name} needs an OVER, and a place in SELECT or ORDER BY`);
+    return aggregateCall(node, scope.windows, (inner) => expression(inner, { ...scope, windows: undefined }));
+  }
+  if (node.over || node.distinct || node.filter || node.orderBy?.length) throw invalid(`${name} is not an aggregate`);
+
+  const operands = node.args.map((arg) => (arg.kind === "lambda" ? lambda(arg, scope) : operand(arg, scope)));
+  const isFilter = FILTER_OPERATORS.has(name);
+  // What depends on keys alone is made prunable as a whole, further up. A filter's operands are made so one by one.
+  const args = isFilter ? operands.map((arg) => prunable(arg as Value)) : operands;
+  const { body, values, lambdas, type } = findRow(SCALARS, name, args);
+  const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.beyondTry });
+  const result = body(values, { name, type, lambdas, parameter });
+  return { ...result, uses: result.uses | usesOf(values), prunes: isFilter };
+}
+
+function lambda(node: Expression & { kind: "lambda" }, scope: Scope): Lambda {
+  return (...values) => {
+    if (values.length !== node.parameters.length) throw invalid(`This lambda must have ${values.length} parameters`);
+    const columns = values.map((value, index) => ({ name: node.parameters[index], table: [], value }));
+    const body = operand(node.body, overlay(scope, columns));
+    if (body.sql.includes("(SELECT ") && body.uses & USES.once) throw invalid("A lambda cannot hold a subquery");
+    return { ...body, orNull: undefined };
+  };
+}

@@ -1,0 +1,52 @@
+// Subqueries inside expressions.
+import { join, type Sql, sql, verbatim } from "../../duckdb/sql.ts";
+import { fieldOf } from "../functions/arrays.ts";
+import { comparands, compare } from "../functions/logic.ts";
+import type { Expression } from "../parse/syntax.ts";
+import { invalid } from "../refusal.ts";
+import { BOOLEAN, isFloat, isNested, type Type } from "../types.ts";
+import { USES, type Value } from "../value.ts";
+import { columnValue, type Scope, tableAlias } from "./scope.ts";
+
+type Subquery = Expression & { kind: "subquery" | "exists" | "quantified" };
+
+export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Expression) => Value): Value {
+  const rows = scope.session.subquery(node.query, scope);
+  const result = (fragment: Sql, type: Type) => ({
+    sql: fragment,
+    type,
+    uses: USES.otherColumn | USES.beyondTry | USES.once,
+  });
+  if (node.kind === "exists") return result(sql`EXISTS (${rows.sql})`, BOOLEAN);
+
+  const alias = tableAlias(scope.session);
+  const from = sql`FROM (${rows.sql}) AS ${alias}`;
+  const columns = rows.outputs.map((output) => ({ ...columnValue(alias, output), uses: USES.otherColumn }));
+  const [column] = columns as [Value];
+  if (node.kind !== "quantified") {
+    if (columns.length > 1) throw invalid("A subquery that stands for a value must have one column");
+    return result(sql`(SELECT ${column.sql} ${from})`, column.type);
+  }
+
+  const { operator, quantifier } = node;
+  const subject = translate(node.value);
+  if (columns.length === 1 && !isNested(column.type) && !isFloat(column.type) && !isFloat(subject.type)) {
+    const [left, right] = comparands([subject, column], operator) as [Value, Value];
+    const sign = verbatim(operator === "=" && quantifier === "any" ? "IN" : `${operator} ${quantifier.toUpperCase()}`);
+    return result(sql`(${left.sql} ${sign} (SELECT ${right.sql} ${from}))`, BOOLEAN);
+  }
+  // DuckDB's own forms compare rows and NaN in its way, so each row is compared in Athena's.
+  const width = subject.type.kind === "row" ? subject.type.fields.length : 1;
+  if (columns.length > 1 && (width !== columns.length || operator !== "=")) {
+    throw invalid(`The subquery has ${columns.length} columns, so it must follow IN and a row of as many`);
+  }
+  const tests = columns.map(
+    (each, index) => compare(operator, columns.length > 1 ? fieldOf(subject, index) : subject, each).sql,
+  );
+  const some = (outcome: Sql) => sql`EXISTS (SELECT 1 ${from} WHERE (${join(tests, " AND ")})${outcome})`;
+  const [decided, answer] = quantifier === "any" ? [sql``, sql`true`] : [sql` IS FALSE`, sql`false`];
+  return result(
+    sql`CASE WHEN ${some(decided)} THEN ${answer} WHEN NOT ${some(sql` IS NULL`)} THEN NOT ${answer} END`,
+    BOOLEAN,
+  );
+}

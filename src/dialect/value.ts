@@ -1,0 +1,164 @@
+// A translated expression, and the one way to build a larger one from smaller ones.
+import { join, type Sql, sql, text, verbatim } from "../duckdb/sql.ts";
+import { MOST_OUTPUT_CHARACTERS, pastLimit } from "./limits.ts";
+import { BOOLEAN, duckdbType, type Type, VARCHAR } from "./types.ts";
+
+/** What an expression depends on, as bits. */
+export const USES = {
+  partitionKey: 1,
+  otherColumn: 2,
+  /** A window, a subquery, a lambda's parameter or a random number. DuckDB's TRY takes none of them. */
+  beyondTry: 4,
+  /** DuckDB takes no subquery inside a lambda, and a random number must be drawn once. */
+  once: 8,
+} as const;
+
+export interface Value {
+  /** Safe to put anywhere: it has its own brackets. */
+  readonly sql: Sql;
+  readonly type: Type;
+  readonly uses: number;
+  /** The same value, but NULL where `sql` raises one of the errors that we check for. */
+  readonly orNull?: Sql;
+  /** A literal's text, or null for NULL. */
+  readonly constant?: string | null;
+  /** Whether DuckDB moves a filter on it down to the files as it is: a column, or what `prunable` gave. */
+  readonly prunes?: boolean;
+  /** For a timestamp with a time zone, the time that a clock shows there. */
+  readonly clock?: Value;
+}
+
+type Built = Sql | { readonly sql: Sql; readonly orNull?: Sql };
+type Sqls<Args> = { readonly [Index in keyof Args]: Sql };
+
+/** An argument longer than this is computed once, not written out again: nested copies would grow exponentially. */
+const LONGEST_COPIED = 160;
+/** DuckDB 2.0 prunes on no filter that holds a lambda, so expressions over partition keys are copied for longer. */
+const LONGEST_COPIED_KEY = 1500;
+
+export const usesOf = (values: readonly Value[]): number => values.reduce((uses, value) => uses | value.uses, 0);
+export const castSql = (value: Sql, type: Type): Sql => sql`CAST(${value} AS ${duckdbType(type)})`;
+export const nullOf = (type: Type): Value => ({ sql: castSql(sql`NULL`, type), type, uses: 0, constant: null });
+export const textValue = (constant: string): Value => ({ sql: text(constant), type: VARCHAR, uses: 0, constant });
+
+/** Builds on arguments of which any NULL makes the result NULL. `build` may use each of them any number of times. */
+export function apply<const Args extends readonly Value[]>(
+  type: Type,
+  args: Args,
+  build: (...args: Sqls<Args>) => Built,
+): Value {
+  const built = evaluatedOnce(args, build as (...args: Sql[]) => Built);
+  const lenient = args.some((arg) => arg.orNull)
+    ? evaluatedOnce(args.map(orNull), build as (...args: Sql[]) => Built)
+    : undefined;
+  return { sql: built.sql, type, uses: usesOf(args), orNull: lenient ? (lenient.orNull ?? lenient.sql) : built.orNull };
+}
+
+/** `apply` for a result that may have a value though an argument is NULL, so that a NULL cannot stand for an error. */
+export function combine<const Args extends readonly Value[]>(
+  type: Type,
+  args: Args,
+  build: (...args: Sqls<Args>) => Built,
+): Value {
+  return { ...evaluatedOnce(args, build as (...args: Sql[]) => Built), type, uses: usesOf(args) };
+}
+
+export function orNull(value: Value): Value {
+  if (!value.orNull) return value;
+  return { ...value, sql: value.orNull, orNull: undefined, clock: value.clock && orNull(value.clock) };
+}
+
+function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built): Exclude<Built, Sql> {
+  const run = (sqls: readonly Sql[]) => {
+    const built = build(...sqls);
+    const result = typeof built === "string" ? { sql: built } : { sql: built.sql, orNull: built.orNull };
+    if (result.sql.length <= MOST_OUTPUT_CHARACTERS) return result;
+    throw pastLimit("The length of the translation", MOST_OUTPUT_CHARACTERS);
+  };
+  const longest = usesOf(args) === USES.partitionKey ? LONGEST_COPIED_KEY : LONGEST_COPIED;
+  const isCostly = (arg: Value) => arg.constant === undefined && (arg.sql.length > longest || arg.uses & USES.once);
+  const bound = args.flatMap((arg, index) => (isCostly(arg) ? [index] : []));
+  if (bound.length === 0) return run(args.map((arg) => arg.sql));
+
+  const parameter = freeParameter(args.map((arg) => arg.sql));
+  const field = (index: number) => (bound.length === 1 ? parameter : sql`${parameter}['v${index}']`);
+  const body = run(args.map((arg, index) => (isCostly(arg) ? field(index) : arg.sql)));
+  const mentions = body.sql.match(new RegExp(`${parameter}(\\['v\\d+'\\])?`, "g")) ?? [];
+  const isRepeated = new Set(mentions).size < mentions.length;
+  if (!isRepeated && !(usesOf(args) & USES.once && body.sql.includes("lambda"))) return run(args.map((arg) => arg.sql));
+
+  const sqlOf = (index: number) => (args[index] as Value).sql;
+  const held = bound.length === 1 ? join(bound.map(sqlOf)) : sql`{${join(bound.map((i) => sql`v${i}: ${sqlOf(i)}`))}}`;
+  const wrap = (inner: Sql) => sql`list_transform([${held}], lambda ${parameter}: ${inner})[1]`;
+  return { sql: wrap(body.sql), orNull: body.orNull && wrap(body.orNull) };
+}
+
+/** A name for a lambda's parameter that these fragments do not use. */
+export function freeParameter(fragments: readonly Sql[]): Sql {
+  let highest = 0;
+  for (const fragment of fragments) {
+    for (const [, number] of fragment.matchAll(/\b_v(\d{1,6})_/g)) highest = Math.max(highest, Number(number));
+  }
+  return sql`_v${highest + 1}_`;
+}
+
+/** The value, or an error where `fault` is true. DuckDB's `error` is barred inside TRY, so a failing cast stands in. */
+export function failing(fault: Sql, message: string, value: Sql, shown?: Sql): Exclude<Built, Sql> {
+  const reason = shown ? sql`concat(${text(`${message}: `)}, ${shown})` : text(message);
+  return {
+    sql: sql`CASE WHEN ${castSql(sql`CASE WHEN ${fault} THEN ${reason} END`, BOOLEAN)} THEN NULL ELSE ${value} END`,
+    orNull: sql`CASE WHEN ${fault} THEN NULL ELSE ${value} END`,
+  };
+}
+
+/** For a value that raises an error where Athena has an answer. TRY must not turn that into NULL. */
+export const neverTried = (value: Value): Value => ({ ...value, uses: value.uses | USES.beyondTry });
+
+/** `attempt` gives NULL for text that it cannot read. This makes that an error which shows the text. */
+export function parsed(type: Type, input: Value, message: string, attempt: (input: Value) => Value): Value {
+  return compose(type, [input], (given) => {
+    const result = orNull(attempt(given)).sql;
+    const failure = castSql(sql`${text(`${message}: `)} || ${given.sql}`, BOOLEAN);
+    return { sql: sql`coalesce(${result}, ${castSql(failure, type)})`, orNull: result };
+  });
+}
+
+/** `apply` for a body that is itself built from values. */
+export function compose<const Args extends readonly Value[]>(
+  type: Type,
+  args: Args,
+  build: (...args: { readonly [Index in keyof Args]: Value }) => Built,
+): Value {
+  return apply(type, args as readonly Value[], (...sqls) => {
+    const standIns = args.map(({ type, uses, constant, sql: own }, index) => {
+      const given = sqls[index] as Sql;
+      return { sql: given, type, constant, uses: given === own ? uses : (uses | USES.beyondTry) & ~USES.once };
+    });
+    return (build as (...args: Value[]) => Built)(...standIns);
+  });
+}
+
+/** Fills `$1`, `$2` and so on in a template of our own. */
+export function fill(template: string, args: readonly Sql[]): Sql {
+  return verbatim(template.replace(/\$(\d)/g, (_, position) => args[position - 1] as Sql));
+}
+
+/** `apply` with a template. */
+export function template(type: Type, pattern: string, ...args: readonly Value[]): Value {
+  return apply(type, args, (...sqls) => fill(pattern, sqls));
+}
+
+/** The value, unless `fault` holds for it. Both are templates over `args`. */
+export function checked(type: Type, pattern: string, fault: string, message: string, ...args: readonly Value[]): Value {
+  return apply(type, args, (...sqls) => failing(fill(fault, sqls), message, fill(pattern, sqls)));
+}
+
+/** Converts each element of a list. A failure stays one, since a NULL element is not a NULL list. */
+export function mapElements(list: Value, element: Type, convert: (element: Value) => Value): Value {
+  const parameter = freeParameter([list.sql]);
+  const each = convert({ sql: parameter, type: element, uses: USES.beyondTry });
+  const type: Type = { kind: "array", element: each.type };
+  if (each.sql === parameter) return { ...list, type };
+  const over = (of: Sql) => sql`list_transform(${of}, lambda ${parameter}: ${each.sql})`;
+  return { sql: over(list.sql), type, uses: list.uses, orNull: list.orNull && over(list.orNull) };
+}

@@ -1,0 +1,114 @@
+// The expected rows are Trino 434's. test/interop/dialect.test.ts compares far more, on Trino itself.
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { formatType, TranslationError } from "../../src/dialect/index.ts";
+import { parse } from "../../src/dialect/translator.ts";
+import { ENGINES, openEngine } from "../support/engines.ts";
+import { SET_UP, translated } from "./sample.ts";
+
+let engines;
+beforeAll(async () => {
+  engines = await Promise.all(ENGINES.map((version) => openEngine(version)));
+  await Promise.all(engines.map((db) => db.run(SET_UP)));
+});
+afterAll(() => Promise.all(engines.map((db) => db.close())));
+
+async function expectRows(text, expected, options = {}) {
+  const { sql } = translated(text, options);
+  for (const db of engines) expect((await db.rows(sql)).map(Object.values)).toEqual(expected);
+}
+
+describe("what DuckDB would answer otherwise", () => {
+  test.each([
+    ["CAST(DATE '2026-03-01' - INTERVAL '1' DAY AS varchar)", "2026-02-28"],
+    ["extract(dow FROM DATE '2026-03-08')", "7"],
+    ["-7 / 2", -3],
+    ["DECIMAL '2.00' / 3", "0.67"],
+    ["regexp_replace('a1b2', '[0-9]', 'N')", "aNbN"],
+    ["concat('a', NULL)", null],
+    ["greatest(1, NULL)", null],
+    ["date_diff('day', TIMESTAMP '2026-03-01 23:00', TIMESTAMP '2026-03-02 01:00')", "0"],
+    ["split_part('a,b', ',', 3)", null],
+    ["CAST(2.5E0 AS integer)", 3],
+    ["CAST(1250E0 AS varchar)", "1.25E3"],
+    ["TRY_CAST('1.5' AS integer)", null],
+    ["nan() > 1", false],
+    ["json_extract_scalar('{\"a\": 1.50}', '$.a')", "1.50"],
+    ["hour(from_iso8601_timestamp('2026-03-01T23:00:00-08:00'))", "23"],
+    ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
+  ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
+
+  test.each([
+    ["1 / (n - n)", /Division by zero/],
+    ["CAST(numeral AS integer)", /Cannot cast to integer/],
+    ["ns[9]", /out of bounds/],
+    ["kv['absent']", /Key not present/],
+  ])("%s is an error", async (expression, message) => {
+    const { sql } = translated(`SELECT ${expression} FROM sample`);
+    for (const db of engines) await expect(db.rows(sql)).rejects.toThrow(message);
+  });
+
+  test("a number with a point is a double, or a decimal if asked", async () => {
+    await expectRows("SELECT 1.0 / 8", [[0.125]]);
+    await expectRows("SELECT 1.0 / 8", [["0.1"]], { pointLiterals: "decimal" });
+  });
+});
+
+describe("columns", () => {
+  const described = ({ columns }) => columns.map(({ name, type }) => `${name} ${formatType(type)}`);
+
+  test("have Athena's names and types, and no name twice", () => {
+    expect(described(translated("SELECT id, ID, m * 2, pair.b, n AS Total FROM sample"))).toEqual([
+      "id bigint",
+      "ID_1 bigint",
+      "_col2 decimal(20,2)",
+      "b varchar",
+      "Total bigint",
+    ]);
+  });
+
+  test("take a view's declared names and types", async () => {
+    const columns = [
+      { name: "at", type: "timestamp" },
+      { name: "ids", type: "array(row(id bigint))" },
+    ];
+    const text = "CREATE VIEW v AS SELECT from_unixtime(60), ARRAY[ROW(1)];";
+    expect(described(translated(text, { columns }))).toEqual(["at timestamp(3)", 'ids array(row("id" bigint))']);
+    await expectRows(text, [["1970-01-01 00:01:00", [{ id: "1" }]]], { columns });
+    expect(() => translated("SELECT 1", { columns })).toThrow(/declares 2 columns and its query gives 1/);
+  });
+});
+
+test("lists the tables of a query, without its WITH queries", () => {
+  const { tables } = parse(`WITH a AS (SELECT * FROM a), b AS (SELECT * FROM a JOIN Db.B ON true)
+    SELECT (SELECT max(dt) FROM "t$partitions") FROM b, AwsDataCatalog.db.c, db.b`);
+  expect(tables).toEqual([
+    { table: "a" },
+    { database: "db", table: "b" },
+    { table: "t$partitions" },
+    { catalog: "awsdatacatalog", database: "db", table: "c" },
+  ]);
+});
+
+describe("refusals name the construct and its line", () => {
+  test.each([
+    ["SELECT\nst_point(1, 2)", /^Line 2: The function st_point is not translated/],
+    ["SELECT\ngetenv('HOME')", /^Line 2: The function getenv/],
+    ["SELECT\nsystem.main.current_setting('threads')", /^Line 2: The function system.main.current_setting/],
+    ["SELECT 1\nFROM read_csv('/etc/hosts')", /^Line 2: .*syntax error/],
+    ['SELECT 1\nFROM "/etc/hosts.csv"', /^Line 2: The table \/etc\/hosts.csv is not in the catalog/],
+    ["SELECT 1\nFROM TABLE(query('SELECT 1'))", /^Line 2: A table function/],
+    ["SELECT 1;\nSELECT 2", /^Line 2: The text is not one statement/],
+    ["\nDROP TABLE sample", /^Line 2: Only a query is translated/],
+    ["\nWITH RECURSIVE r(n) AS (SELECT 1) SELECT 1", /^Line 2: WITH RECURSIVE/],
+    ["SELECT\nregexp_like('a', 'a(?=b)')", /^Line 2: A lookaround/],
+    ["SELECT\nCAST('::1' AS ipaddress)", /^Line 2: The type ipaddress/],
+    ["SELECT\nd = '2026-03-01' FROM sample", /^Line 2: = cannot mix date and varchar/],
+    ["SELECT\nlength(1)", /^Line 2: length of \(integer\)/],
+    ["SELECT\nn, count(*) FROM sample", /^Line 2: The column n must be in GROUP BY/],
+    ["SELECT\nnothing FROM sample", /^Line 2: The column nothing cannot be resolved/],
+    ["SELECT\nid FROM sample a, sample b", /^Line 2: The column id is ambiguous/],
+  ])("%j", (text, message) => {
+    expect(() => translated(text)).toThrow(TranslationError);
+    expect(() => translated(text)).toThrow(message);
+  });
+});
