@@ -111,7 +111,9 @@ async function draftDatabase(request: DraftRequest): Promise<Made> {
       filled.drafted.map(({ table, digest = "" }) => [nameKey(table.schema, table.view), digest]),
     );
     const dropsTable = existing?.catalog?.tables.some(({ schema, view }) => !(nameKey(schema, view) in tables));
-    if (isCopy && dropsTable) await scrubFreeSpace(connection, alias);
+    // A catalog of format 1, which has no record of its build, may hold real text values from --analyze.
+    const mayHoldText = existing?.catalog !== undefined && !existing.catalog.builtWith;
+    if (isCopy && (dropsTable || mayHoldText)) await scrubFreeSpace(connection, alias);
     const handle = await open(path);
     const file = await fileState(handle, 1).finally(() => handle.close());
     const seal: Seal = { recipe: recipe ?? "", file, tables, theirs };

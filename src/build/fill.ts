@@ -150,9 +150,10 @@ function put({ tables, log }: Fill, table: CatalogTable): Promise<void> {
 }
 
 /** The existing output's tables that this run is to list, and that are not in the draft so far. */
-function missingTables({ oldTables, tables, scope }: Fill): StoredEntry[] {
+function missingTables({ oldTables, tables, scope, log }: Fill): StoredEntry[] {
   const isListed = ({ definition }: StoredEntry) => scope?.covers(definition.database, definition.name) ?? true;
-  return [...oldTables.values()].filter((entry) => !tables.has(entry) && isListed(entry) && tables.canKeep(entry));
+  const mayStay = (entry: StoredEntry) => tables.canKeep(entry) && !log.isWithdrawn(entry.definition);
+  return [...oldTables.values()].filter((entry) => !tables.has(entry) && isListed(entry) && mayStay(entry));
 }
 
 /** Keeps the last good version of each table that failed, or whose database did. */

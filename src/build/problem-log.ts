@@ -8,6 +8,7 @@ const keyOf = (source: SourceKind, database: string, table?: string) => JSON.str
 export class ProblemLog {
   readonly problems: Problem[] = [];
   readonly #failures = new Set<string>();
+  readonly #withdrawn = new Set<string>();
   readonly #builtBefore: ReadonlyMap<string, unknown>;
   readonly #onProgress: OnProgress | undefined;
 
@@ -22,6 +23,7 @@ export class ProblemLog {
     const problem = found.status === "skipped" && this.#builtBefore.has(key) ? noLongerReadable(found) : found;
     this.problems.push(problem);
     if (problem.status === "failed") this.#failures.add(key);
+    if (mayLeak(problem)) this.#withdrawn.add(key);
   }
 
   /** Records a problem that discovery did not find, and so has not told the caller of. */
@@ -34,13 +36,22 @@ export class ProblemLog {
     return this.#failures.has(keyOf(source, database, name));
   }
 
+  /** Whether the table's last version may show what its readers must not see, and so has to go. */
+  isWithdrawn({ source, database, name }: TableDefinition): boolean {
+    return this.#withdrawn.has(keyOf(source, database, name));
+  }
+
   databaseFailed({ source, database }: TableDefinition): boolean {
     return this.#failures.has(keyOf(source, database));
   }
 }
 
+const mayLeak = ({ code }: Problem) => code === "hidden-columns";
+
 /** One odd partition, folder or Delta commit is enough to skip a table, and must not take it out of the catalog. */
 function noLongerReadable(problem: Problem): Problem {
-  const message = `${problem.message} It was readable before; to let it go, build once with --exclude.`;
-  return { ...problem, status: "failed", message };
+  const outcome = mayLeak(problem)
+    ? "Its earlier view had the same risk, and has been removed."
+    : "It was readable before; to let it go, build once with --exclude.";
+  return { ...problem, status: "failed", message: `${problem.message} ${outcome}` };
 }

@@ -52,8 +52,8 @@ test.each(["file", "script"])("a %s gives back its snapshot whole, with no exten
 test("a newer format is refused, and another database is no catalog", async () => {
   const db = await duckdb();
   expect(await openStoredCatalog(db.connection, "memory")).toBeUndefined();
-  await db.run(`${toSql(snapshotOf())} UPDATE _catalog.build SET format_version = 2`);
-  await expect(openStoredCatalog(db.connection, "memory")).rejects.toThrow(/version 2.*upgrade/);
+  await db.run(`${toSql(snapshotOf())} UPDATE _catalog.build SET format_version = 3`);
+  await expect(openStoredCatalog(db.connection, "memory")).rejects.toThrow(/version 3.*upgrade/);
 });
 
 test("statistics show in $partitions and reach the planner, but decide no result", async () => {

@@ -7,7 +7,7 @@ import { withoutTextRanges } from "../../model/statistics.ts";
 import type { EmitOptions } from "../options.ts";
 import { asScript, storedSetup } from "./connection-setup.ts";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 /** The rows or files in one statement, which bounds the memory that loading it takes. */
 export const BATCH = 25_000;

@@ -1,4 +1,8 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
+import { buildCatalog } from "../../../../src/index.ts";
+import { inFile } from "../../../build/lakes.ts";
 import { scratch } from "../../../support/duckdb.ts";
 import { partitionRecord, tableRecord } from "../../../support/glue-records.ts";
 import { savedCatalog, writeFiles } from "./catalog.ts";
@@ -46,4 +50,20 @@ test("a table that is read by position is skipped unless its record is known to 
   for (const name of ["counted", "grouped", "by_name"]) {
     expect(await rows(`SELECT city FROM db.${name}`)).toEqual([{ city: "Bonn" }]);
   }
+});
+
+test("a rebuild removes the view of a table that may now show hidden columns", async () => {
+  const folder = writeFiles(scratch(), { "csv/a": "1,078-05-1120,Bonn\n" });
+  const [out, records] = [join(folder, "catalog.duckdb"), join(folder, "glue.json")];
+  function build(IsRegisteredWithLakeFormation) {
+    const people = table("people", SOME, { IsRegisteredWithLakeFormation });
+    const other = table("other", ALL, { IsRegisteredWithLakeFormation: false });
+    writeFileSync(records, JSON.stringify({ DatabaseName: "db", TableList: [people, other] }));
+    return buildCatalog({ out, glueJson: [records], cache: false });
+  }
+  await build(false);
+  const { problems, changes } = await build(true);
+  expect(problems).toMatchObject([{ table: "people", status: "failed", code: "hidden-columns" }]);
+  expect(changes.dropped).toEqual([{ schema: "db", view: "people" }]);
+  await expect(inFile(out, "FROM db.people")).rejects.toThrow(/does not exist/);
 });
