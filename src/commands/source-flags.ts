@@ -1,5 +1,6 @@
 import { dirname } from "node:path";
 import type { ConfigFile, Flags, OptionSpecs } from "../config/options.ts";
+import { perTableOf } from "../config/per-table.ts";
 import type { DiscoverOptions } from "../discover/discover.ts";
 import { DEFAULT_MAX_FILES } from "../model/limits.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
@@ -83,6 +84,9 @@ export const secretsFlag = inGroup("Views", {
   secrets: { type: "boolean", default: true, describe: "Leave the S3 secrets out of the script" },
 });
 
+/** What the `perTable` section may set: one row for each field of `TableChoices`. */
+const tableChoices = {} as const satisfies OptionSpecs;
+
 /** Flags are named like the library's options, so they pass through. */
 export function discoverOptionsOf(invocation: {
   readonly flags: Partial<Flags<typeof sourceFlags>>;
@@ -90,7 +94,7 @@ export function discoverOptionsOf(invocation: {
   readonly signal: AbortSignal;
 }): DiscoverOptions {
   const { flags, config, signal } = invocation;
-  const options = { ...flags, ...mfaPrompt(signal), signal };
+  const options = { ...flags, ...mfaPrompt(signal), signal, perTable: perTableOf(config, tableChoices) };
   const section = config?.section("tables");
   if (!config || section === undefined || section === null) return options;
   const placeOf = (path: readonly PropertyKey[]) => config.placeOf(path);

@@ -11,7 +11,7 @@ import { convert, variableName } from "./values.ts";
 type Environment = Readonly<Record<string, string | undefined>>;
 
 const DEFAULT_FILES = ["glue-duckdb.yaml", "glue-duckdb.yml"];
-const SECTIONS = ["tables", "glueWorkflows"];
+const SECTIONS = ["tables", "perTable", "glueWorkflows"];
 /**
  * These mean something else to each command, so outside a command's own section they are the build's.
  * Otherwise `out: catalog.duckdb` would make `attach` write a script over the catalog.

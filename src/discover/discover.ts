@@ -1,6 +1,7 @@
 import { pMapIterable } from "p-map";
 import type { SourceKind } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
+import type { PerTable } from "../model/per-table.ts";
 import { problemOf } from "../model/problem.ts";
 import {
   type CatalogTable,
@@ -28,6 +29,8 @@ export interface DiscoverOptions extends SessionOptions, SelectionOptions, Namin
   readonly maxAge?: number;
   /** List only the partitions of the last so many milliseconds, and keep the rest from the last listing. */
   readonly refreshSince?: number;
+  /** Choices for single tables or databases, which override the options of the same names. */
+  readonly perTable?: PerTable;
 }
 
 /** Lists one table for the current run. */
