@@ -22,7 +22,7 @@ export const FORMAT_TRAITS: Readonly<Record<Format["kind"], FormatTraits>> = {
   "mapped-parquet": { family: "parquet", files: "binary", columnsBy: "metadata", scanGives: "columns" },
   avro: { family: "avro", files: "binary", columnsBy: "name", scanGives: "first-file-columns" },
   delimited: { family: "csv", files: "text", columnsBy: "position", scanGives: "columns" },
-  csv: { family: "csv", files: "text", columnsBy: "position", scanGives: "columns" },
+  csv: { family: "csv", files: "text", columnsBy: "position", scanGives: "lines" },
   json: { family: "json", files: "text", columnsBy: "name", scanGives: "lines" },
   regex: { family: "log", files: "text", columnsBy: "position", scanGives: "lines" },
   "crawled-csv": { family: "csv", files: "text", columnsBy: "name", scanGives: "columns" },

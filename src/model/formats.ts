@@ -36,7 +36,7 @@ export interface CsvFormat extends LineFormat {
   readonly quote: string;
   readonly escape: string;
   /** Spark's own CSV, where the escape counts only inside quotes and some text means NULL in any column. */
-  readonly spark?: { readonly nullText: string };
+  readonly spark?: { readonly nullText: string; readonly multiLine?: boolean };
   /** A value that does not fit its column is NULL, and not an error. */
   readonly nullForInvalid?: boolean;
 }
@@ -65,6 +65,8 @@ export interface RegexFormat extends LineFormat {
   readonly java: string;
   /** The same for DuckDB. */
   readonly re2: string;
+  /** The look-aheads that open the pattern, which `re2` leaves out. Each is tried at the start of the line. */
+  readonly lookAheads?: readonly { readonly re2: string; readonly negative: boolean }[];
   readonly groups: number;
   /** The groups, from 1, that a match can pass by. Such a group is then NULL, and not empty. */
   readonly optionalGroups: readonly number[];

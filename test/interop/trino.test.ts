@@ -4,12 +4,14 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { tableQuery } from "../../src/emit/views/table-query.ts";
-import { CASES, lakeOf } from "../emit/readers/cases.ts";
+import { asStreamed, CASES, lakeOf } from "../emit/readers/cases.ts";
+import { damagedFiles, isExcused } from "../emit/readers/damaged-files.ts";
 import { randomTables } from "../emit/readers/random-tables.ts";
 import { eachEngine } from "../scenarios/each-engine.ts";
 import { discoverLake, readScenario, SCENARIOS, writeObjects } from "../scenarios/lake.ts";
 import { plainRows, sorted } from "../scenarios/values.ts";
 import { scratch } from "../support/duckdb.ts";
+import { ENGINES } from "../support/engines.ts";
 import { startFakeAws } from "../support/fake-aws.ts";
 import { startTrino } from "./support/trino.ts";
 
@@ -102,5 +104,39 @@ describe("random tables", () => {
   test.each(tables.map((example) => [example.title, example]))("%s", async (_, example) => {
     const [table] = await share(lakeOf(example));
     expect(await compare(table)).toHaveLength(40);
+    await compare(asStreamed(table));
+  });
+});
+
+describe("damaged files", () => {
+  const examples = SEEDS.flatMap((seed) => damagedFiles(seed));
+  test.each(examples.map((example) => [example.title, example]))("%s", async (_, example) => {
+    const [table] = await share(lakeOf(example));
+    const all = await trino.rows(`SELECT "$path", * FROM cases.${example.name}`);
+    const [partition] = table.partitions;
+    let agreed = 0;
+    for (const file of partition.files) {
+      // Blank lines are a documented difference. Trino gives a small file's rows in order.
+      const theirs = all.filter(([path]) => path.endsWith(`/${file.name}`)).map((row) => row.slice(1));
+      const lines = example.files[file.name].toString("latin1").split(/\r?\n/);
+      const expected = theirs.filter((_, at) => lines[at] !== "");
+      const alone = { ...table, partitions: [{ ...partition, files: [file] }] };
+      for (const isStreamed of [false, true]) {
+        const query = tableQuery(isStreamed ? asStreamed(alone) : alone);
+        await onEach(async (db, version) => {
+          const ours = await db.rows(query).catch((error) => error);
+          const label = `${JSON.stringify(lines)} on ${version}`;
+          if (ours instanceof Error) {
+            expect(ours.message, label).toContain(file.name);
+            expect(isExcused(ours.message, expected, isStreamed), `${label}: ${ours.message}`).toBe(true);
+          } else {
+            expect(ours.map(Object.values), label).toEqual(expected);
+            agreed++;
+          }
+        });
+      }
+    }
+    const runs = partition.files.length * 2 * ENGINES.length;
+    expect(agreed / runs).toBeGreaterThan(0.4);
   });
 });

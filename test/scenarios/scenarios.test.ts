@@ -22,12 +22,13 @@ test.each(SCENARIOS)("%s", async (name) => {
   await onEach((db) => db.run(`ATTACH ':memory:' AS "${name}"; USE "${name}"; ${withoutSetup(toSql(snapshot, {}))}`));
   for (const table of snapshot.tables) {
     const view = `${table.schema}.${table.view}`;
-    const { rows, sql, notes = [] } = expected[view];
+    const { rows, sql, error, notes = [] } = expected[view];
     expect(
       table.notes.map((note) => note.code),
       view,
     ).toEqual(notes);
     if (sql) expect(tableQuery(table)).toContain(sql);
+    else if (error) await onEach((db) => expect(db.rows(`FROM ${view}`)).rejects.toThrow(error));
     else {
       await onEach(async (db, version) => {
         const found = plainRows(await db.rows(`FROM ${view}`), table.definition);

@@ -3,9 +3,9 @@ import type { Column } from "../../model/columns.ts";
 import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
 import { renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
-import { splitQuoted } from "./quoted-lines.ts";
+import { splitPadded, splitQuoted } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
-import { ANY_LINE_END, fieldName, fieldsOfLines } from "./text-scan.ts";
+import { ANY_LINE_END, FILES_PER_QUOTED_SCAN, fieldName, fieldsOfLines } from "./text-scan.ts";
 
 /** Reads every field as text, by position, and then checks and casts it. */
 export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Column[]): Reader {
@@ -32,6 +32,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
 
   return {
     scan: (files) => scan(files, format, parser === "lines" ? [sql`line`] : cells),
+    ...(!parser && { filesPerScan: FILES_PER_QUOTED_SCAN }),
     layers: [
       ...(parser === "lines" ? cellsOfLines(format) : []),
       ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width)) : []),
@@ -64,7 +65,9 @@ function scan(files: Sql, format: CrawledCsvFormat, names: readonly Sql[]): Sql 
 function cellsOfLines(format: CrawledCsvFormat): Layer[] {
   const { width } = format;
   const fault = text('" has a misplaced or unclosed quote, or a field that spans lines');
-  const split = splitQuoted({ ...format, quote: '"' }, unlikeSample(text(': the row "'), sql`left(line, 100)`, fault));
+  const quoting = { ...format, quote: '"' };
+  const failure = unlikeSample(text(': the row "'), sql`left(line, 100)`, fault);
+  const split = splitQuoted(quoting, splitPadded(quoting, failure));
   const surplus = sql`CASE WHEN len(fields) > ${width} THEN array_to_string(fields[${width + 1}:], '') END`;
   return [...fieldsOfLines(split, width), { select: sql`*, ${surplus} AS ${fieldName(width)}` }];
 }

@@ -2,22 +2,27 @@ import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column, ColumnType, Field } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
 import type { DelimitedFormat } from "../../model/formats.ts";
-import { fieldOf, mapList, mapOf, mapStructs, mark, regexCharacter, withValue } from "./expressions.ts";
+import { fieldOf, mapList, mapOf, mapStructs, mark, plannedApart, regexCharacter, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
 import { parseScalar } from "./scalars.ts";
-import { fieldName, fieldScan, fieldsOfLines, lineScan } from "./text-scan.ts";
+import type { TextFiles } from "./text-files.ts";
+import { fieldName, fieldScan, fieldsOfLines, lineScan, readsWhole } from "./text-scan.ts";
 
 /** LazySimpleSerDe. */
-export function delimitedReader(format: DelimitedFormat, columns: readonly Column[]): Reader {
-  const decoded = columns.map((column, index) => decode(fieldName(index), column.type, 1, format));
-  if (format.escape === undefined && !format.lastTakesRest) {
-    const dialect = { delimiter: format.delimiters[0], nullText: format.nullText };
-    return { scan: (files) => fieldScan(files, format, columns.length, dialect), columns: decoded };
-  }
+export function delimitedReader(format: DelimitedFormat, columns: readonly Column[], files: TextFiles): Reader {
+  const decoded = plannedApart(columns.map((column, index) => decode(fieldName(index), column.type, 1, format)));
+  // In a table of one column, a blank line is an empty value.
+  const keepsBlank = columns.length === 1;
   // DuckDB's own splitting would drop the escapes, which deeper levels need, and the surplus fields.
-  const fields = split(sql`line`, 0, format, format.lastTakesRest ? columns.length : undefined);
+  const needsLines = format.escape !== undefined || format.lastTakesRest || keepsBlank;
+  if (!needsLines && !readsWhole(format, files)) {
+    const dialect = { delimiter: format.delimiters[0], nullText: format.nullText };
+    return { ...fieldScan(format, files, columns.length, dialect), columns: decoded };
+  }
+  const line = keepsBlank ? sql`coalesce(line, '')` : sql`line`;
+  const fields = split(line, 0, format, format.lastTakesRest ? columns.length : undefined);
   return {
-    scan: (files) => lineScan(files, format),
+    ...lineScan(format, files, { keepsBlank }),
     layers: fieldsOfLines(fields, columns.length, (field) => unlessNull(field, format)),
     columns: decoded,
   };

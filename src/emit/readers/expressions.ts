@@ -14,6 +14,14 @@ export function withValue(value: Sql, variable: Sql, body: (value: Sql) => Sql):
   return result === variable ? value : sql`list_transform([${value}], lambda ${variable}: ${result})[1]`;
 }
 
+/**
+ * `body` of a value, for the arm of a CASE that few rows take. DuckDB compiles a pattern for each thread and branch,
+ * and inside a lambda for each batch of rows, whether or not it is reached. In a lambda of its own it waits until then.
+ */
+export function rarely(value: Sql, variable: Sql, body: (value: Sql) => Sql): Sql {
+  return sql`list_transform([${value}], lambda ${variable}: ${body(variable)})[1]`;
+}
+
 export function fieldOf(struct: Sql, field: string): Sql {
   return sql`struct_extract(${struct}, ${text(field)})`;
 }
@@ -52,4 +60,19 @@ export function mark(value: string): Sql {
 /** A character as RE2 writes it, inside a class or outside. */
 export function regexCharacter(character: string): string {
   return `\\x{${character.charCodeAt(0).toString(16)}}`;
+}
+
+/** Up to this width, planning is quick anyway, and scans gain from DuckDB's sharing of parts within an expression. */
+const WIDE_TABLE_COLUMNS = 200;
+
+/**
+ * The expressions of one SELECT, such that planning takes time in step with their number. DuckDB hashes every part to
+ * find repeated ones, and a part that names its column twice hashes the same for all columns. It passes over what
+ * stands behind a condition, so each expression of a wide table gets one of its own, which is always true.
+ */
+export function plannedApart(expressions: readonly Sql[]): readonly Sql[] {
+  if (expressions.length <= WIDE_TABLE_COLUMNS) return expressions;
+  return expressions.map((expression, index) =>
+    /^\w+$/.test(expression) ? expression : sql`CASE WHEN filename <> ${text(`\n${index}`)} THEN ${expression} END`,
+  );
 }

@@ -10,9 +10,10 @@ import { mappedReader } from "./mapped-parquet.ts";
 import { parquetReader } from "./parquet.ts";
 import type { Reader } from "./reader.ts";
 import { regexReader } from "./regex.ts";
+import type { TextFiles } from "./text-files.ts";
 
 /** The reader that fills `columns` from files of one format. */
-export function readerFor(format: FileFormat, columns: readonly Column[]): Reader {
+export function readerFor(format: FileFormat, columns: readonly Column[], files: TextFiles = {}): Reader {
   switch (format.kind) {
     case "parquet":
       return parquetReader(format, columns);
@@ -21,13 +22,13 @@ export function readerFor(format: FileFormat, columns: readonly Column[]): Reade
     case "avro":
       return avroReader(columns);
     case "delimited":
-      return delimitedReader(format, columns);
+      return delimitedReader(format, columns, files);
     case "csv":
-      return csvReader(format, columns);
+      return csvReader(format, columns, files);
     case "json":
-      return jsonReader(format, columns);
+      return jsonReader(format, columns, files);
     case "regex":
-      return regexReader(format, columns);
+      return regexReader(format, columns, files);
     case "crawled-csv":
       return crawledCsvReader(format, columns);
     case "crawled-json":

@@ -1,9 +1,10 @@
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType, Field } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
 import type { JsonFormat } from "../../model/formats.ts";
-import { fieldOf, mapList, mapOf, mapStructs } from "./expressions.ts";
+import { fieldOf, mapList, mapOf, mapStructs, rarely } from "./expressions.ts";
+import { showNumbers, textsAsWritten } from "./json-numbers.ts";
 import { badValue, parseScalar, type ScalarRules } from "./scalars.ts";
 
 // DuckDB's JSON functions match keys in one case only. So an object is taken apart into a list of keys and a list of
@@ -37,6 +38,7 @@ export function decodeJson(member: Sql, column: Field, format: JsonFormat): Sql 
   const rules: ScalarRules = {
     failAs: format.nullForInvalid ? undefined : column.name,
     falseUnlessTrue: true,
+    anyNumber: true,
     rawBinary: format.dialect !== "openx",
     timestampFormats: format.timestampFormats,
     zones: true,
@@ -45,41 +47,55 @@ export function decodeJson(member: Sql, column: Field, format: JsonFormat): Sql 
 
   const opensWith = (value: Sql, bracket: string) => sql`${value} ^@ ${text(bracket)} AND json_valid(${value})`;
 
-  function ofObject(value: Sql, type: ColumnType, result: Sql): Sql {
-    const otherwise =
-      rules.failAs === undefined ? sql`` : sql` WHEN ${value} <> '' THEN ${badValue(value, type, rules.failAs)}`;
-    return sql`CASE WHEN ${opensWith(value, "{")} THEN ${result}${otherwise} END`;
+  const isBlank = (value: Sql) => sql`trim(${value}, ${text(" \t\r\n")}) = ''`;
+
+  /** A CASE of `whens`. Other text that is not blank does not fit the type. */
+  function orBad(value: Sql, type: ColumnType, whens: Sql): Sql {
+    if (rules.failAs === undefined) return sql`CASE ${whens} END`;
+    return sql`CASE ${whens} WHEN NOT ${isBlank(value)} THEN ${badValue(value, type, rules.failAs)} END`;
+  }
+
+  /** What `placeOf` looks a struct's fields up in. An array fills them by position, and blank text leaves them NULL. */
+  function keysAndValues(value: Sql, type: Extract<ColumnType, { kind: "struct" }>): Sql {
+    const ownKeys = join(type.fields.map((field) => normalisedKey(text(keyOf(field, format)), format)).reverse());
+    const notObject = rarely(value, sql`other`, (other) => {
+      const items = sql`list_resize(${textsAsWritten(other, "$[*]")}, ${type.fields.length})`;
+      const whens = sql`WHEN ${opensWith(other, "[")} THEN {'keys': [${ownKeys}], 'values': ${items}}
+        WHEN ${isBlank(other)} THEN {'keys': [], 'values': []}`;
+      return orBad(other, type, whens);
+    });
+    return sql`CASE WHEN ${opensWith(value, "{")} THEN {'keys': ${keysOf(value, format)}, 'values': ${textsAsWritten(value, "$.*")}}
+      WHEN ${value} IS NOT NULL THEN ${notObject} END`;
   }
 
   /** `decode` of each text in a list. */
   function decodeAll(texts: Sql, type: ColumnType, depth: number): Sql {
     const item = sql`item${depth}`;
     if (type.kind !== "struct") return mapList(texts, item, (value) => decode(value, type, depth + 1));
-    const objects = mapList(texts, item, (value) =>
-      ofObject(value, type, sql`{'keys': ${keysOf(value, format)}, 'values': ${valuesOf(value)}}`),
-    );
+    const objects = mapList(texts, item, (value) => keysAndValues(value, type));
     const member = (field: Field) => sql`${item}['values'][${placeOf(field, sql`${item}['keys']`, format)}]`;
     const members = mapStructs(objects, item, type.fields, member);
-    if (type.fields.every((field) => isText(field.type))) return members;
     return mapStructs(members, item, type.fields, (field) => decode(fieldOf(item, field.name), field.type, depth + 1));
   }
 
   function decode(value: Sql, type: ColumnType, depth: number): Sql {
     switch (type.kind) {
       case "array": {
-        const items = sql`CASE WHEN ${opensWith(value, "[")} THEN json_extract_string(${value}, '$[*]') WHEN ${value} <> '' THEN [${value}] END`;
+        const items = sql`CASE WHEN ${opensWith(value, "[")} THEN ${textsAsWritten(value, "$[*]")} WHEN ${value} <> '' THEN [${value}] END`;
         return decodeAll(items, type.element, depth);
       }
       case "map": {
         const keys = decodeAll(sql`json_keys(${value})`, type.key, depth);
-        const pairs = sql`list_reverse(list_zip(${keys}, ${decodeAll(valuesOf(value), type.value, depth)}))`;
+        const values = decodeAll(textsAsWritten(value, "$.*"), type.value, depth);
+        const pairs = sql`list_reverse(list_zip(${keys}, ${values}))`;
         const entries = mapList(pairs, sql`pair`, (pair) => sql`{'key': ${pair}[1], 'value': ${pair}[2]}`);
-        return ofObject(value, type, sql`map_from_entries(list_reverse(map_entries(${mapOf(entries, sql`entries`)})))`);
+        const map = sql`map_from_entries(list_reverse(map_entries(${mapOf(entries, sql`entries`)})))`;
+        return orBad(value, type, sql`WHEN ${opensWith(value, "{")} THEN ${map}`);
       }
       case "struct":
         return sql`${decodeAll(sql`[${value}]`, type, depth)}[1]`;
       default:
-        return parseScalar(value, type, rules);
+        return isText(type) ? showNumbers(value) : parseScalar(value, type, rules);
     }
   }
 

@@ -15,6 +15,8 @@ export interface Reader {
    * the planner.
    */
   scan(files: Sql, rows?: number): Sql;
+  /** Where set, `scan` must be given at most this many files, all of one partition. It may then be a subquery. */
+  readonly filesPerScan?: number;
   /**
    * What stands between `source` and `columns`, innermost first: records unnested, blank lines dropped, text parsed
    * once. Each layer keeps the table's own columns, and lets filters on them through.

@@ -2,7 +2,7 @@ import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
-import { withValue } from "./expressions.ts";
+import { rarely, withValue } from "./expressions.ts";
 import { dateParsers, type TimeRules, timestampParsers } from "./times.ts";
 
 /** How one SerDe turns text into values. */
@@ -15,6 +15,8 @@ export interface ScalarRules extends TimeRules {
   readonly falseUnlessTrue?: boolean;
   /** `1.9` is no integer. Otherwise it is 1. */
   readonly wholeOnly?: boolean;
+  /** An integer may be written as any number, such as `1e2`, or in hexadecimal. */
+  readonly anyNumber?: boolean;
   /** Binary values are the text's own bytes, and not Base64. */
   readonly rawBinary?: boolean;
 }
@@ -61,7 +63,9 @@ function parsers(value: Sql, type: ColumnType, rules: ScalarRules): Sql[] {
     case "bigint":
       return [
         castIf(sql`${cast(value)}::VARCHAR = ${value}`),
-        castPart(String.raw`([+-]?\d+)${rules.wholeOnly ? "" : FRACTION}`),
+        rules.anyNumber
+          ? rarely(value, sql`number`, (number) => cast(wholePart(number)))
+          : castPart(String.raw`([+-]?\d+)${rules.wholeOnly ? "" : FRACTION}`),
       ];
     case "float":
     case "double": {
@@ -83,6 +87,12 @@ function parsers(value: Sql, type: ColumnType, rules: ScalarRules): Sql[] {
     default:
       return [cast(value)];
   }
+}
+
+/** Cut towards zero. The scale leaves room for any 64-bit integer. */
+function wholePart(value: Sql): Sql {
+  return sql`CASE WHEN regexp_full_match(${value}, ${text(String.raw`[+-]?\d+${FRACTION}|0[xX][[:xdigit:]]+`)}) THEN split_part(${value}, '.', 1)
+    WHEN regexp_full_match(${value}, ${text(NUMBER)}) THEN trunc(TRY_CAST(${value} AS DECIMAL(38, 18)))::VARCHAR END`;
 }
 
 /** A cheap test for text that may be a number. */

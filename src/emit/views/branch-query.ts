@@ -36,7 +36,18 @@ export function branchesOf(
     const branch = branchOf(group, columns, reader, compact, edges);
     return branch ? [branch] : withoutSharedFiles(group, ({ paths }) => paths).flatMap(build);
   };
-  return build(members.map((member) => ({ ...member, paths: pathsOf(member.partition, proxy) })));
+  const locate = (member: Member): Located => ({ ...member, paths: pathsOf(member.partition, proxy) });
+  const { filesPerScan } = reader;
+  if (filesPerScan === undefined) return build(members.map(locate));
+  return members.flatMap((member) => inPieces(member, filesPerScan)).flatMap((piece) => build([locate(piece)]));
+}
+
+function inPieces(member: Member, size: number): Member[] {
+  const { partition } = member;
+  return Array.from({ length: Math.ceil(partition.files.length / size) }, (_, piece) => ({
+    ...member,
+    partition: { ...partition, files: partition.files.slice(piece * size, (piece + 1) * size) },
+  }));
 }
 
 function branchOf(

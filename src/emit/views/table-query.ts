@@ -12,6 +12,7 @@ import { checkProxy } from "../options.ts";
 import { readerFor } from "../readers/index.ts";
 import { fitLengths } from "../readers/leaves.ts";
 import { splitByKnownTypes } from "../readers/parquet-sizes.ts";
+import { textFilesOf } from "../readers/text-files.ts";
 import { cutPart } from "./bounded-branches.ts";
 import { boundedColumns, partsOf } from "./bounded-columns.ts";
 import { edgesOf, FILE, guardAround } from "./bounds-guard.ts";
@@ -77,7 +78,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const parts = split.length <= MOST_READINGS ? split : readings.flatMap((partitions) => partsOf(partitions, []));
   const scans = parts.map((part) => {
     const reading = part.partitions[0]?.reading ?? { format };
-    const { reader, selected } = readColumns(definition, reading);
+    const { reader, selected } = readColumns(definition, reading, part.partitions);
     const layers = reader.layers ?? [];
     const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
     const edges = edgesOf(part.guards);
@@ -122,9 +123,10 @@ function byReading(partitions: readonly Partition[], format: FileFormat): Partit
 }
 
 /** A partition's own columns fill the table's by position. */
-function readColumns(definition: TableDefinition, reading: Reading) {
+function readColumns(definition: TableDefinition, reading: Reading, partitions: readonly Partition[]) {
   const stored = reading.columns ?? definition.columns;
-  const reader = readerFor(reading.format, stored);
+  const isText = traitsOf(reading.format).files === "text";
+  const reader = readerFor(reading.format, stored, isText ? textFilesOf(partitions) : {});
   const selected = definition.columns.flatMap((column, index) => {
     if (column.hidden) return [];
     const own = stored[index];

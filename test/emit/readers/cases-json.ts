@@ -1,3 +1,4 @@
+const raw = String.raw;
 const ID = { id: "int" };
 const LENIENT = { "use.null.for.invalid.data": "true" };
 const lines = (...documents) => documents.map((document) => `${document}\n`).join("");
@@ -55,7 +56,24 @@ export const OPENX_CASES = {
   "blank lines": { columns: ID, data: '\n{"id":1}\n \t\n', rows: [[1]], trino: "Blank lines" },
   "a cut-off object": { columns: ID, data: lines('{"id":1}', '{"id":2,"s":"x'), error: /malformed JSON.*ignore\.malformed\.json/ },
   "a pretty-printed object": { columns: ID, data: '{\n"id": 1\n}\n', error: /malformed JSON/ },
-  "unquoted names": { columns: ID, data: "{id:1}\n", error: /malformed JSON/, trino: "JSON without quotes" },
+  "escapes that JSON lacks": {
+    columns: { id: "int", s: "string" }, serde: { "ignore.malformed.json": "true" },
+    data: lines(raw`{"id":1,"s":"cut \ud83d"}`, raw`{"id":2,"s":"\ude00\ud83d\ude00\\ud83d"}`, raw`{"id":3,"s":"a \x22b\x22"}`, '{"id":4,"s":"a\tb\x01"}', raw`{"id":5,"s":"\'\a\v\n\"\/\u00e9"}`),
+    rows: [[1, "cut ?"], [2, "?😀\\ud83d"], [3, "a x22bx22"], [4, "a\tb\x01"], [5, "'\x07\t\n\"/é"]],
+  },
+  "syntax that JSON lacks": {
+    columns: { id: "int", s: "string", l: "array<int>" },
+    data: lines("{id:1, s:word}", `{'id'=2; 's'=>'a "}" b'}`, '{"id":3, /* note */ "s":TRUE, "l":[,1,,2,]} # note', '{"id":4,"s":NULL}}', '{"id":5},"s":{"id":6}}'),
+    rows: [[1, "word"], [2, 'a "}" b'], [3, "true", [null, 1, null, 2, null]], [4], [5]],
+  },
+  "loose objects joined on one line": {
+    columns: { s: "string" }, data: lines(raw`{"s":"\x22"}{s:y} {"s":"z"}`), rows: [["x22"], ["y"], ["z"]], trino: "JSON objects joined on one line",
+  },
+  "a comma before a closing bracket": { ...values("array<int>", [["[1,]", [1]], ["[2],", [2]]]), trino: "A comma before a closing bracket in JSON" },
+  "bytes that are not UTF-8": {
+    columns: { id: "int", s: "string" }, data: Buffer.from('{"id":1,"s":"caf\xe9"}\n{"id":2}\n', "latin1"), rows: [[1, "caf\ufffd"], [2]],
+    streamed: /not utf-8 encoded/,
+  },
   "ignore.malformed.json": {
     columns: ID, serde: { "ignore.malformed.json": "true" }, data: lines('{"id":1}', '{"id":2,"s":{"t":"x{', '{"id":3}', "[1,"),
     rows: [[1], [null], [3], [null]],
@@ -70,6 +88,14 @@ export const OPENX_CASES = {
   "a value that does not fit": { columns: ID, data: lines('{"id":"x"}'), error: /Column id holds "x"/, trino: "Trino gives NULL where Athena fails" },
   "a scalar for a struct": { columns: { s: "struct<a:int>" }, data: lines('{"s":7}'), error: /Column s holds "7", which is no struct/ },
   integers: values("int", [['"2"', 2], ["1.9", 1], ["-1.9", -1], ["1e3", 1000], ["3000000000", null], ['"x"', null], ['""', null], ["null", null]]),
+  "integers in other spellings": values("bigint", [
+    ["1e2", 100], ['"1e2"', 100], ['"-1.99e1"', -19], ['".5"', 0], ['"0x1F"', 31], ["0x1F", 31], ["9007199254740993.0", "9007199254740993"], ['"1e30"', null],
+  ]),
+  "integers with a leading zero": { ...values("int", [['"010"', 10]]), trino: "JSON numbers with a leading zero" },
+  "arrays and blank text for structs": values("struct<a:int,b:string>", [
+    ['[1,"x"]', { a: 1, b: "x" }], ["[]", {}], ["[2]", { a: 2 }], ['[3,1.50,"surplus"]', { a: 3, b: "1.50" }], ['""', {}], ['" "', {}],
+  ]),
+  "blank text for a map": { ...values("map<string,int>", [['" "', null]]), parameters: {} },
   doubles: values("double", [['"1.5"', 1.5], ["1e300", 1e300], ["2", 2], ['"NaN"', "NaN"], ["true", null]]),
   "long decimals": values("decimal(38,18)", [
     ["12345678901234567890.123456789012345678", "12345678901234567890.123456789012345678"], ["1.000000000000000001", "1.000000000000000001"],
@@ -82,7 +108,11 @@ export const OPENX_CASES = {
     ['{"Key": [1, "x"]}', '{"Key":[1,"x"]}'], ["123456789012345678901234567890", "123456789012345678901234567890"],
   ]),
   "numbers in a map of strings": values("map<string,string>", [['{"a":19.90,"b":"1.50","c":2}', { a: "19.90", b: "1.50", c: "2" }]]),
-  "numbers in JSON text": { ...values("string", [['{"a":19.90}', '{"a":19.9}']]), trino: "Numbers inside JSON text" },
+  "numbers in JSON text": values("string", ['{"a":19.90,"b":"1.50","c":""}', "[12345678901234567.89]"].map((json) => [json, json])),
+  "numbers in nested JSON text": values("struct<a:array<string>,b:string,d:double>", [
+    ['{"a":[1.10,{"n":19.90}],"b":{"n":[2.50]},"d":1.50}', { a: ["1.10", '{"n":19.90}'], b: '{"n":[2.50]}', d: 1.5 }],
+  ]),
+  "exponents in text": { ...values("string", [["1e2", "1e2"]]), trino: "A JSON number in a string column" },
   lists: values("array<string>", [["[]", []], ['"x"', ["x"]], ['"[x"', ["[x"]], ['["a",1,null,{"k":1}]', ["a", "1", null, '{"k":1}']], ["null", null]]),
   "map keys of other types": values("map<int,int>", [['{"1":2,"3":null}', { 1: 2, 3: null }], ["{}", {}]]),
   dates: values("date", [['"2026-03-14"', "2026-03-14"], ['"2026-03-14 09:00:00"', "2026-03-14"], ["18276", "2020-01-15"], ['"soon"', null]]),
@@ -105,6 +135,7 @@ export const HIVE_JSON_CASES = {
     columns: { t: "timestamp" }, serde: { "timestamp.formats": "dd.MM.yyyy HH:mm,millis" }, data: lines('{"t":"14.03.2026 09:26"}', '{"t":1000}'),
     rows: [["2026-03-14 09:26:00"], ["1970-01-01 00:00:01"]],
   },
+  "half an emoji": { columns: { s: "string" }, data: lines(raw`{"s":"cut \ud83d"}`), rows: [["cut ?"]] },
   "a line that is not JSON": { columns: ID, data: lines('{"id":1}', "not json"), error: /malformed JSON/ },
   "quoted numbers and objects in strings": {
     columns: { id: "int", s: "string" }, data: lines('{"id":"1","s":{"a":1}}'), rows: [[1, '{"a":1}']], trino: "Loose values under the Hive JSON SerDe",

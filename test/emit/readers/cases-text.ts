@@ -7,9 +7,14 @@ const TWO_HEADERS = { columns: PAIR, parameters: { "skip.header.line.count": "2"
 const LONE_CR = {
   ...TWO_HEADERS,
   data: "#\r\n#\r\n1,2\r34,5\r\n",
-  error: /CSV Parser state machine/,
-  trino: "Mixed line ends in a file with two or more header lines",
+  rows: [
+    ["1", "2"],
+    ["34", "5"],
+  ],
+  streamed: /CSV Parser state machine/,
 };
+/** DuckDB's message names the file. */
+const NOT_UTF8 = { streamed: /not utf-8 encoded.*file = .*data/is };
 
 /** One column of this type, with each text beside the value that it gives. */
 const values = (type, pairs, serde = {}) => ({
@@ -42,7 +47,16 @@ export const DELIMITED_CASES = {
     data: [raw`x\,y\\,p\;q;\N;\\N`, raw`\N,z`, "plain,1;2"].join("\n"),
     rows: [["x,y\\", ["p;q", null, "\\N"]], [null, ["z"]], ["plain", ["1", "2"]]],
   },
-  "blank lines": { columns: { a: "string" }, data: "x\n\n\\N\r\n\r\n", rows: [["x"], [null]], trino: "Blank lines" },
+  "blank lines": { columns: PAIR, data: "x\n\n\\N\r\n\r\n", rows: [["x", null], [null, null]], trino: "Blank lines" },
+  "empty values in the only column": {
+    columns: { a: "string" }, files: { lf: "\nx\x01surplus\n\n\\N\n", crlf: "y\r\n\r\nz\r\n\r\n", cr: "\rw" },
+    rows: [[""], ["x"], [""], [null], ["y"], [""], ["z"], [""], [""], ["w"]],
+  },
+  "empty values in the only column, under a header": {
+    columns: { n: "int" }, parameters: { "skip.header.line.count": "1" }, files: { crlf: "n\r\n\r\n1\r\n", lf: "n\n2\n\n", header: "n\n" },
+    rows: [[null], [1], [2], [null]],
+  },
+  "one column and mixed line ends": { columns: { a: "string" }, data: "x\r\n\ny\rz\n", rows: [["x"], [""], ["y"], ["z"]], streamed: /CSV Parser state machine/ },
   "mixed line ends": { columns: PAIR, serde: COMMA, data: "a,b\r\nc,d\ne,f\rg,h\r\ni,j", rows: [["a", "b"], ["c", "d"], ["e", "f"], ["g", "h"], ["i", "j"]] },
   "a byte order mark": { columns: { a: "int" }, data: "\ufeff1\n2\n", rows: [[1], [2]] },
   "one header line in each file": {
@@ -57,7 +71,7 @@ export const DELIMITED_CASES = {
   "two header lines and surplus fields": { ...TWO_HEADERS, serde: COMMA, data: "#\r\n#\r\n1,2,3,4,5\r\n6\r\n", rows: [["1", "2"], ["6", null]] },
   "two header lines and a lone CR": { ...LONE_CR, serde: COMMA },
   "a line of 3 MB": { columns: { a: "varchar(2)", b: "int" }, data: `a\x011\n${"x".repeat(3e6)}\x012\nc\x013\n`, rows: [["a", 1], ["xx", 2], ["c", 3]] },
-  "bytes that are not UTF-8": { columns: PAIR, serde: COMMA, data: latin1("a,b\né,c\n"), error: /unicode|utf-8/i, trino: "Text that is not UTF-8" },
+  "bytes that are not UTF-8": { columns: PAIR, serde: COMMA, data: latin1("a,b\né,c\n"), rows: [["a", "b"], ["\ufffd", "c"]], ...NOT_UTF8 },
   "Latin-1": {
     columns: PAIR, serde: { "field.delim": "-2", "serialization.encoding": "ISO-8859-1" }, data: latin1("éþü\n"), rows: [["é", "ü"]],
     trino: "Trino ignores serialization.encoding",
@@ -107,9 +121,10 @@ const TYPED = { n: "int", d: "date", t: "timestamp", b: "boolean" };
 const UNTYPED = "Trino reads every OpenCSVSerde column as text";
 const UNCLOSED = {
   columns: { ...PAIR, c: "string" },
-  error: /quote that is not closed/,
-  trino: "A quote that is never closed",
+  error: /data has a quote that is not closed/,
+  trino: "A quote that is not closed on its line",
 };
+const MANY_ROWS = "2,b,c\n".repeat(5000);
 
 // biome-ignore format: one line for each group of values
 export const CSV_CASES = {
@@ -122,14 +137,24 @@ export const CSV_CASES = {
     columns: PAIR, serde: { separatorChar: "\t", quoteChar: "'", escapeChar: "^" }, parameters: { "skip.header.line.count": "1" },
     data: "\ufeffa\tb\r\n'x\ty'\t'it^'s \\ \"'\r\n", rows: [["x\ty", "it's \\ \""]],
   },
-  "line breaks in quotes": {
-    columns: { ...PAIR, c: "string" }, data: '1,"one\ntwo, ""three""",x\r\n\r\n2,y,"a\r\n\r\nb"\r\n',
-    rows: [["1", 'one\ntwo, "three"', "x"], ["2", "y", "a\r\n\r\nb"]], trino: "Line breaks inside quoted CSV fields",
+  "quotes that are doubled and escaped in one field": {
+    columns: PAIR, data: [raw`"1","{""k"":""say \""hi\"""",""n"":1}"`, raw`2,"[\"\"]"`].join("\n"),
+    rows: [["1", '{"k":"say ""hi"","n":1}'], ["2", '[""]']],
   },
-  "prose on several lines in the last column": {
-    columns: { ...PAIR, c: "string" }, data: '1,x,"Mill Lane\nCork, T12, Ireland"\n', rows: [["1", "x", "Mill Lane\nCork, T12, Ireland"]],
-    trino: "Line breaks inside quoted CSV fields",
+  "untidy quotes and escapes": {
+    columns: PAIR, data: ['1,say "hi" twice', '2, "x,y"', 'a"b,c"d,3', raw`4,C:\tmp\\x\,y`, raw`\\host,5\"`, '6,"x" y', '7,12"" pipe'].join("\n"),
+    rows: [["1", 'say "hi" twice'], ["2", "x,y"], ['ab,c"d', "3"], ["4", "C:tmp\\x"], ["host", '5"'], ["6", 'x" y'], ["7", '12" pipe']],
   },
+  "a quote left open in a surplus field": { columns: PAIR, data: '1,a,"extra\n2,b\n3,c\n', rows: [["1", "a"], ["2", "b"], ["3", "c"]] },
+  "empty values in the only column": { columns: { a: "string" }, data: 'x\r\n\r\n""\r\n', rows: [["x"], [null], [""]] },
+  "bytes that are not UTF-8": {
+    columns: PAIR, data: latin1('"\xe9\xff","\xe2\x82\xac\xe2\x82"\n\xed\xa0\x80x\xf0\x9f\x98\xc0\x80,\xf0\x9f\x98\x80\\\\xE9\n'), ...NOT_UTF8,
+    rows: [["\ufffd\ufffd", "€\ufffd"], ["\ufffdx\ufffd\ufffd\ufffd", "😀\\xE9"]],
+  },
+  "line breaks in quotes": { ...UNCLOSED, data: '1,"one\ntwo, ""three""",x\r\n\r\n2,y,"a\r\n\r\nb"\r\n', error: /data has a quote .* hold line breaks, read the folder with --crawl/ },
+  "prose on several lines in the last column": { ...UNCLOSED, data: '1,x,"Mill Lane\nCork, T12, Ireland"\n' },
+  "a quote left open before many rows and a blank line": { ...UNCLOSED, data: `0,a,b\n1,a,"open\n${MANY_ROWS}\n` },
+  "a quote left open before many rows and a short one": { ...UNCLOSED, data: `0,a,b\n1,a,"open\n${MANY_ROWS}short\n` },
   "a quote left open in a short row": { ...UNCLOSED, data: '1,"open,x\n2,b,c\n' },
   "a quote left open in the last column": { ...UNCLOSED, data: '1,a,"open\n2,b,c\n3,d,e\n' },
   "a quote left open before quoted rows": { ...UNCLOSED, data: '"1","a","C:\\"\n"2","b","c"\n' },
@@ -155,6 +180,21 @@ const pattern = (regex, more = {}) => ({ "input.regex": regex, ...more });
 // biome-ignore format: one line for each group of values
 export const REGEX_CASES = {
   "two header lines and a lone CR": { ...LONE_CR, serde: pattern("(.*),(.*)") },
+  "bytes that are not UTF-8": {
+    columns: PAIR, serde: pattern('([^ ]*) "([^"]*)"'), data: latin1('192.0.2.1 "ok"\n192.0.2.2 "bot\xe9\xff"\n'), ...NOT_UTF8,
+    rows: [["192.0.2.1", "ok"], ["192.0.2.2", "bot\ufffd\ufffd"]],
+  },
+  "empty values in the only column": { columns: { a: "string" }, serde: pattern("([a-z]*)"), data: "x\n\n1\n", rows: [["x"], [""], [null]] },
+  "Athena's tutorial table": {
+    columns: { date: "date", time: "string", location: "string", bytes: "int", requestip: "string", method: "string", host: "string", uri: "string", status: "int", referrer: "string", os: "string", browser: "string", browserversion: "string" },
+    serde: pattern(raw`^(?!#)${raw`([^ ]+)\s+`.repeat(10)}[^\(]+[\(]([^\;]+).*\%20([^\/]+)[\/](.*)$`),
+    data: ["2026-03-14", "#2026-03-14"].map((day) => `${day} 09:26:53 DUB2 4260 192.0.2.7 GET d1.example.net /a.jpeg 200 - Mozilla/5.0%20(Linux;%20U)%20Opera/3.0.9\n`).join(""),
+    rows: [["2026-03-14", "09:26:53", "DUB2", 4260, "192.0.2.7", "GET", "d1.example.net", "/a.jpeg", 200, "-", "Linux", "Opera", "3.0.9"], []],
+  },
+  "several look-aheads at the start": {
+    columns: PAIR, serde: pattern(raw`(?!#|rem )(?=.*\d$)(\w*)(?: (\w*))?`, { "input.regex.case.insensitive": "true" }), data: "x 1\nREM 2\ny z\n3\n",
+    rows: [["x", "1"], [], [], ["3", null]],
+  },
   "whole lines match, or give NULLs": {
     columns: { a: "string", n: "int" }, serde: pattern(raw`(\w*) (\d+|-)`), data: "x 1\n -\nx 1 more\nnone\n",
     rows: [["x", 1], ["", null], [null, null], [null, null]],

@@ -3,6 +3,7 @@
 //   columns, serde, parameters   the table; `serde` holds its SerDe's parameters
 //   data, or files               one file's contents, or several by name
 //   rows, or error               lists of values in column order, or what the query must fail with
+//   streamed                     the `error` that is met instead where the table is too large to be read whole
 //   trino                        the row of docs/formats.md's table of differences that applies, or why Trino cannot tell
 import { SERDES } from "../../../src/model/serde-classes.ts";
 import { tableRecord } from "../../support/glue-records.ts";
@@ -46,6 +47,13 @@ export function lakeOf({ name, kind, columns, keys, serde = {}, parameters = {},
     ],
     files: Object.fromEntries(Object.entries(files).map(([file, contents]) => [`cases/${name}/${file}`, contents])),
   };
+}
+
+/** The table as if its files were large, which makes DuckDB stream them. */
+export function asStreamed(table) {
+  const enlarged = (file) => ({ ...file, size: Math.max(file.size, 5e6) });
+  const partitions = table.partitions.map((partition) => ({ ...partition, files: partition.files.map(enlarged) }));
+  return { ...table, partitions };
 }
 
 export function expectedRows({ columns, rows }) {

@@ -8,21 +8,30 @@ import { discoverLake } from "../../scenarios/lake.ts";
 import { plainRows, sorted } from "../../scenarios/values.ts";
 import { scratch } from "../../support/duckdb.ts";
 import { projection } from "../../support/glue-records.ts";
-import { CASES, expectedRows, lakeOf } from "./cases.ts";
+import { asStreamed, CASES, expectedRows, lakeOf } from "./cases.ts";
 
 const onEach = eachEngine();
 
 async function tableOf(example) {
   const { tables, problems } = await discoverLake(lakeOf(example), scratch());
   expect(problems).toEqual([]);
-  return { query: tableQuery(tables[0]), definition: tables[0].definition };
+  return {
+    query: tableQuery(tables[0]),
+    streamed: tableQuery(asStreamed(tables[0])),
+    definition: tables[0].definition,
+  };
 }
 
 test.each(CASES.map((example) => [example.title, example]))("%s", async (_, example) => {
-  const { query, definition } = await tableOf(example);
+  const { query, streamed, definition } = await tableOf(example);
   await onEach(async (db, version) => {
-    if (example.error) return expect(db.rows(query), version).rejects.toThrow(example.error);
-    expect(sorted(plainRows(await db.rows(query), definition)), version).toEqual(sorted(expectedRows(example)));
+    const check = async (select, error) => {
+      if (error) return expect(db.rows(select), version).rejects.toThrow(error);
+      expect(sorted(plainRows(await db.rows(select), definition)), version).toEqual(sorted(expectedRows(example)));
+    };
+    await check(query, example.error);
+    await check(streamed, example.error ?? example.streamed);
+    if (example.error) return;
     const [{ count }] = await db.rows(`SELECT count(*)::INTEGER AS count FROM (${query})`);
     expect(count, version).toBe(example.rows.length);
     const typesOf = async (select) => (await db.rows(`DESCRIBE ${select}`)).map((column) => column.column_type);

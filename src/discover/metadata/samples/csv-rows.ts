@@ -1,3 +1,4 @@
+import { quotingPatterns } from "../../../model/csv-quoting.ts";
 import type { Head } from "./head.ts";
 
 export interface Dialect {
@@ -19,8 +20,9 @@ export interface Row {
 /** Splits a sample as DuckDB will, but keeps what DuckDB hides: line numbers, blank lines and uneven rows. */
 export function splitRows({ text, whole }: Head, { separator, escape: escaper }: Dialect, limit = Infinity): Row[] {
   const rows: Row[] = [];
-  const unquoted = new RegExp(`[^${separator}\\r\\n]*`, "y");
-  const closing = escaper === '"' ? /""|"/g : /\\[\s\S]|"/g;
+  const patterns = quotingPatterns({ separator, quote: '"', escape: escaper });
+  const unquoted = new RegExp(`[^${patterns.separator}\\r\\n]*`, "y");
+  const quoted = new RegExp(patterns.inside, "y");
   let [at, line] = [0, 1];
   while (at < text.length && rows.length < limit) {
     const row = { cells: [] as string[], line, lineEnd: "", quoted: false, broken: false };
@@ -29,14 +31,13 @@ export function splitRows({ text, whole }: Head, { separator, escape: escaper }:
       const open = text[at] === " " ? at + 1 : at;
       let inside: string | undefined;
       if (text[open] === '"') {
-        closing.lastIndex = open + 1;
-        let found = closing.exec(text);
-        while (found && found[0] !== '"') found = closing.exec(text);
-        inside = text.slice(open + 1, found?.index);
-        at = found ? closing.lastIndex : text.length;
+        quoted.lastIndex = open + 1;
+        inside = quoted.exec(text)?.[0] ?? "";
+        const isClosed = text[quoted.lastIndex] === '"';
+        at = isClosed ? quoted.lastIndex + 1 : text.length;
         line += inside.match(/\r\n?|\n/g)?.length ?? 0;
         row.quoted = true;
-        row.broken ||= !found;
+        row.broken ||= !isClosed;
       }
       unquoted.lastIndex = at;
       const rest = unquoted.exec(text)?.[0] ?? "";

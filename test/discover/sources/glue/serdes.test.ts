@@ -63,7 +63,10 @@ describe("what cannot be read alike is skipped with its reason", () => {
   ])("%s: %s", (code, message, ...table) => expectSkipped(() => format(...table), code, message));
 
   test.each([
-    ["^(?!#)(.*)", "a negative look-ahead"],
+    ["^a(?!#)(.*)", "a negative look-ahead"],
+    ["^(?!#)(a)|(b)", "a negative look-ahead"],
+    ["^(?=(a))(.*)", "a look-ahead"],
+    ["(?=a)?(.*)", "a look-ahead"],
     ["(?<=a)(b)", "a look-behind"],
     ["(a)\\1", "a back-reference"],
     ["(?>a)", "an atomic group"],

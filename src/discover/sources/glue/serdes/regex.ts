@@ -25,6 +25,7 @@ const TOKEN = new RegExp(
 const CLASS_TOKEN = new RegExp(`${ESCAPE}|&&|.`, "gsu");
 const SAME_ESCAPE = /^\\([dDwWtnrfa]|x[\da-fA-F]{2}|x\{[\da-fA-F]+\}|[pP](\{[LMNPSZ][a-z]?\}|[LMNPSZ]))$/;
 
+const QUANTIFIER = /^([*+?]|\{\d)/;
 const SAME_GROUP = /^\(\?[ims]*(-[ims]+)?[:)]$/;
 
 const GROUP_NAMES = new Map([
@@ -43,8 +44,31 @@ interface Scope {
   branches?: boolean;
 }
 
+type Translation = Pick<RegexFormat, "re2" | "groups" | "optionalGroups" | "lookAheads">;
+
 /** Rewrites a Java pattern for RE2 with the same meaning, or throws naming the construct that RE2 lacks. */
-export function translateRegex(java: string): Pick<RegexFormat, "re2" | "groups" | "optionalGroups"> {
+export function translateRegex(java: string): Translation {
+  const tokens: readonly string[] = java.match(TOKEN) ?? [];
+  const [opening, ...rest] = tokens[0] === "^" ? tokens.slice(1) : tokens;
+  if (opening !== "(?!" && opening !== "(?=") return translateWithoutLookAheads(java);
+
+  // A look-ahead at the very start, as in `^(?!#)`, is a second pattern for the same line.
+  let depth = 1;
+  const depths = rest.map((token) => {
+    if (token.startsWith("(") && !token.endsWith(")")) depth++;
+    return token === ")" ? --depth : depth;
+  });
+  const end = depths.indexOf(0);
+  if (end < 0) throw invalid("a parenthesis is not closed");
+  const ahead = translateWithoutLookAheads(rest.slice(0, end).join(""));
+  const hasBranches = rest.some((token, at) => token === "|" && depths[at] === 0);
+  const isRepeated = QUANTIFIER.test(rest[end + 1] ?? "");
+  if (ahead.groups > 0 || hasBranches || isRepeated) throw lacks(GROUP_NAMES.get(opening) as string, opening);
+  const after = translateRegex(rest.slice(end + 1).join(""));
+  return { ...after, lookAheads: [{ re2: ahead.re2, negative: opening === "(?!" }, ...(after.lookAheads ?? [])] };
+}
+
+function translateWithoutLookAheads(java: string): Translation {
   const outer: Scope[] = [];
   const optional = new Set<number>();
   let scope: Scope = { before: 0, beforeContents: 0 };
@@ -59,7 +83,7 @@ export function translateRegex(java: string): Pick<RegexFormat, "re2" | "groups"
   function translate(token: string): string {
     const repeated = beforeItem;
     beforeItem = undefined;
-    if (/^([*+?]|\{\d)/.test(token)) {
+    if (QUANTIFIER.test(token)) {
       if (repeated === undefined) throw invalid(`${token} repeats nothing`);
       if (/^([*?]|\{0)/.test(token)) optionalAfter(repeated);
       return quantifier(token);

@@ -48,7 +48,7 @@ function sparkCsv(options: SerdeOptions): CsvFormat {
     separator,
     quote,
     escape: escapeChar,
-    spark: { nullText: options.nullvalue ?? "" },
+    spark: { nullText: options.nullvalue ?? "", ...(isTrue(options.multiline) && { multiLine: true }) },
     nullForInvalid: true,
     ...(isTrue(options.header) && { headerLines: 1 }),
   };
