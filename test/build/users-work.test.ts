@@ -1,7 +1,9 @@
 import { appendFileSync, copyFileSync, existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { duckdb, openDuckDB } from "../support/duckdb.ts";
 import { engine } from "../support/engines.ts";
+import { runProgram } from "../support/process.ts";
 import { awsLake, DAILY, daysAgo, inFile, localLake } from "./lakes.ts";
 
 /** Leaves the work in the write-ahead log alone, as a crash would. */
@@ -161,6 +163,26 @@ test("a reader does not hold up a rebuild, and a writer stops it", async () => {
   await writer.close();
   expect(await lake.column("FROM mine ORDER BY 1")).toEqual([1, 2]);
 });
+
+test.each([false, true])(
+  "a writer in this process is refused too, but no reader (versioned: %s)",
+  async (versioned) => {
+    const lake = await localLake();
+    await lake.table("db.t");
+    await lake.build({ versioned });
+    const writer = await openDuckDB({ path: lake.out });
+    await expect(lake.build()).rejects.toMatchObject({ code: "output-in-use" });
+    const open = `require("@duckdb/node-api").DuckDBInstance.create(${JSON.stringify(lake.out)})`;
+    await expect(runProgram(process.execPath, ["-e", open]), "the writer keeps its lock").rejects.toThrow(/set lock/);
+    await writer.run("CREATE TABLE mine AS SELECT 7 AS n");
+    writer.close();
+
+    const reader = await duckdb({ path: lake.out, readOnly: true });
+    expect((await lake.build()).written).toBe(true);
+    expect(await reader.rows("FROM mine")).toEqual([{ n: 7 }]);
+    expect(await lake.column("FROM mine")).toEqual([7]);
+  },
+);
 
 test.each([
   ["duckdb", "some notes\n", /not a DuckDB database/],

@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
 import type { OutputOptions } from "../open-output.ts";
 import { type ExistingFile, lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
+import { assertNoOwnWriter } from "./own-writer.ts";
 import { currentVersion, removeOldVersions, stageVersion } from "./versions.ts";
 
 const LOG_SUFFIXES = [".wal", ".wal.checkpoint", ".wal.recovery"];
@@ -16,6 +17,7 @@ export async function openLocalOutput(out: string, options: OutputOptions): Prom
   const { versioned, dryRun, onProgress } = options;
   const path = followLinks(resolve(out));
   assertReplaceable(path, out);
+  assertNoOwnWriter(path, out);
   // DuckDB 1.4 keeps the log beside the link that it opened, and later versions beside the link's target.
   const logPaths = () =>
     [fs.existsSync(path) ? fs.realpathSync(path) : path, path, resolve(out)].flatMap((file) =>
@@ -34,6 +36,7 @@ export async function openLocalOutput(out: string, options: OutputOptions): Prom
   async function publish(staged: string): Promise<void> {
     if (old) copyPermissions(old, staged);
     sync(staged);
+    assertNoOwnWriter(path, out);
     if (state() !== stateAtStart) throw outputChanged(out);
     const previous = currentVersion(path);
     const linked = versioned || previous !== undefined;
