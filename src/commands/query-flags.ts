@@ -8,7 +8,7 @@ export const queryFlags = {
   timeZone: {
     type: "string",
     value: "ZONE",
-    describe: "The time zone of the DuckDB that runs the script, if neither this machine's nor UTC",
+    describe: "Run the query in this time zone, in place of UTC",
   },
   ...sessionFlags,
   maxAge: { ...sessionFlags.maxAge, default: "5m" },

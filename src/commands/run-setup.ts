@@ -6,13 +6,15 @@ import { storedSecret } from "../emit/catalog/secrets.ts";
 import { UsageError } from "../model/errors.ts";
 import { keySetup, networkFor } from "../query/s3-access.ts";
 import { createAws } from "../storage/aws/clients.ts";
-import { hasProfile, profileInUse } from "../storage/aws/profiles.ts";
+import { hasProfile, type Profile, profileInUse } from "../storage/aws/profiles.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
 import type { Invocation } from "./command.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeNote, writeOut } from "./print.ts";
 import type { secretsFlags } from "./secrets.ts";
 import type { setupFlags } from "./setup.ts";
+
+const PIPED_SETUP = "duckdb -readonly -init <(glue-duckdb setup --with-keys ...) FILE";
 
 export async function printSetup(invocation: Invocation<typeof setupFlags>): Promise<number> {
   const { secrets, withKeys } = invocation.flags;
@@ -35,12 +37,7 @@ async function setupStatements(invocation: Invocation<typeof setupFlags>): Promi
     return (await keySetup(tables, aws, { proxy }).finally(() => aws.close())).statements;
   }
   const inUse = signsIn ? await profileInUse(profile) : undefined;
-  if (inUse?.beyondDuckDB) {
-    throw new UsageError(
-      `The profile "${inUse.name}" ${inUse.beyondDuckDB}, which DuckDB cannot do. Let glue-duckdb sign in: ` +
-        "duckdb -readonly -init <(glue-duckdb setup --with-keys ...) FILE. See docs/credentials.md.",
-    );
-  }
+  assertDuckDBSignsIn(inUse);
   return connectionSetup(tables, { proxy, secrets, profile: inUse?.name, network: await networkFor(tables, profile) });
 }
 
@@ -58,6 +55,7 @@ export async function printStoredSecrets(invocation: Invocation<typeof secretsFl
       `${source} gives credentials that expire, and DuckDB cannot renew a stored secret. Use \`glue-duckdb setup\`.`,
     );
   }
+  assertDuckDBSignsIn(profile);
   writeNote(
     "DuckDB will save the keys in clear text in ~/.duckdb/stored_secrets, and use them for all your work on these " +
       "buckets. `glue-duckdb setup` saves nothing.",
@@ -68,6 +66,13 @@ export async function printStoredSecrets(invocation: Invocation<typeof secretsFl
   const load = connectionSetup(tables, { secrets: false, settings: false });
   await writeOut(asScript([...load, ...buckets.map((bucket) => storedSecret(bucket, profile?.name))]));
   return 0;
+}
+
+function assertDuckDBSignsIn(profile: Profile | undefined): void {
+  if (!profile?.beyondDuckDB) return;
+  throw new UsageError(
+    `The profile "${profile.name}" ${profile.beyondDuckDB}, which DuckDB cannot do. Let glue-duckdb sign in: ${PIPED_SETUP}.`,
+  );
 }
 
 /** A profile's name means something only on a machine that has it, and catalogs are often built on another. */
@@ -82,8 +87,5 @@ async function chooseProfile(given: string | undefined, builtWith: string | unde
 function assertPiped(): void {
   const output = fstatSync(process.stdout.fd);
   if (output.isFIFO() || output.isSocket()) return;
-  throw new UsageError(
-    "--with-keys prints credentials, so it writes to no file or terminal. Pipe it: " +
-      "duckdb -readonly -init <(glue-duckdb setup --with-keys ...) FILE.",
-  );
+  throw new UsageError(`--with-keys prints credentials, so it writes to no file or terminal. Pipe it: ${PIPED_SETUP}.`);
 }

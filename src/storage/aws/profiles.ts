@@ -14,13 +14,24 @@ export interface Profile {
 
 const TEMPORARY = ["role_arn", "sso_account_id", "credential_process", "login_session", "aws_session_token"];
 
-async function knownProfiles(): Promise<Readonly<Record<string, Section | undefined>>> {
-  const { parseKnownFiles } = await import("@smithy/core/config");
-  return parseKnownFiles({ ignoreCache: true });
+/** What DuckDB looks for in ~/.aws/config alone. It looks for keys in ~/.aws/credentials alone. */
+const CONFIG_ONLY = ["role_arn", "sso_account_id", "credential_process"];
+
+/** A profile's sections in the two files. */
+interface Sections {
+  readonly config: Section;
+  readonly credentials: Section;
+}
+
+async function sectionsOf(name: string): Promise<Sections | undefined> {
+  const { loadSharedConfigFiles } = await import("@smithy/core/config");
+  const { configFile, credentialsFile } = await loadSharedConfigFiles({ ignoreCache: true });
+  if (!Object.hasOwn(configFile, name) && !Object.hasOwn(credentialsFile, name)) return undefined;
+  return { config: configFile[name] ?? {}, credentials: credentialsFile[name] ?? {} };
 }
 
 export async function hasProfile(name: string): Promise<boolean> {
-  return Object.hasOwn(await knownProfiles(), name);
+  return (await sectionsOf(name)) !== undefined;
 }
 
 /**
@@ -30,31 +41,39 @@ export async function hasProfile(name: string): Promise<boolean> {
 export async function profileInUse(given: string | undefined): Promise<Profile | undefined> {
   const named = given || process.env.AWS_PROFILE;
   if (!named && process.env.AWS_ACCESS_KEY_ID && process.env.AWS_SECRET_ACCESS_KEY) return undefined;
-  const profiles = await knownProfiles();
   const name = named || "default";
-  const section = Object.hasOwn(profiles, name) ? profiles[name] : undefined;
-  if (!section && name !== "default") {
+  const sections = await sectionsOf(name);
+  if (!sections) {
+    if (name === "default") return undefined;
     throw new UsageError(
       `There is no AWS profile "${name}"; check --profile and AWS_PROFILE against \`aws configure list-profiles\`.`,
     );
   }
-  // DuckDB's default chain reads the default profile itself, unless that names a role or a console login.
-  if (!section || (!named && !section.role_arn && !section.login_session)) return undefined;
-  return {
-    name,
-    temporary: TEMPORARY.some((key) => section[key]),
-    beyondDuckDB: obstacle(section, profiles.default),
-  };
+  const beyondDuckDB = await obstacle(sections);
+  // DuckDB's default chain reads the default profile itself, but assumes no role from it.
+  if (!named && !beyondDuckDB && !sections.config.role_arn) return undefined;
+  const temporary = TEMPORARY.some((key) => sections.config[key] || sections.credentials[key]);
+  return { name, temporary, beyondDuckDB };
+}
+
+async function obstacle({ config, credentials }: Sections): Promise<string | undefined> {
+  const misplaced = CONFIG_ONLY.find((key) => credentials[key] && !config[key]);
+  if (misplaced) return `reads ${misplaced} from the credentials file`;
+  if (config.login_session) return "uses `aws login`";
+  if (config.role_arn) return roleObstacle(config);
+  return config.aws_access_key_id && !credentials.aws_access_key_id ? "reads keys from the config file" : undefined;
 }
 
 /** DuckDB reads only `role_arn` and `external_id`, and assumes the role with whatever its default chain finds. */
-function obstacle(section: Section, defaultSection: Section | undefined): string | undefined {
-  if (section.login_session) return "uses `aws login`";
-  if (!section.role_arn) return undefined;
-  if (section.mfa_serial) return "asks for an MFA code";
-  if (section.web_identity_token_file) return "names a web identity token";
-  const { AWS_PROFILE, AWS_ACCESS_KEY_ID } = process.env;
-  const chainFindsDefault = !AWS_PROFILE && !AWS_ACCESS_KEY_ID && !defaultSection?.role_arn;
-  if (!section.source_profile || (section.source_profile === "default" && chainFindsDefault)) return undefined;
-  return `assumes its role from the profile "${section.source_profile}"`;
+async function roleObstacle(role: Section): Promise<string | undefined> {
+  if (role.mfa_serial) return "asks for an MFA code";
+  if (role.web_identity_token_file) return "names a web identity token";
+  if (!role.source_profile || (role.source_profile === "default" && (await chainFindsDefault()))) return undefined;
+  return `assumes its role from the profile "${role.source_profile}"`;
+}
+
+async function chainFindsDefault(): Promise<boolean> {
+  if (process.env.AWS_PROFILE || process.env.AWS_ACCESS_KEY_ID) return false;
+  const sections = await sectionsOf("default");
+  return sections !== undefined && !sections.config.role_arn && !(await obstacle(sections));
 }

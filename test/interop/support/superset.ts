@@ -17,11 +17,14 @@ const PACKAGES = [
   "wtforms=2.3.3",
 ];
 
+/** Its `bin/python` has DuckDB 1.5.1. */
+export const supersetPrefix = () => condaEnvironment("superset", PACKAGES);
+
 export const LOGIN = { username: "admin", password: "admin" };
 
 /** An empty Superset with one worker of four threads. `home` is its user's home folder, where DuckDB finds secrets. */
 export async function startSuperset(home) {
-  const prefix = await condaEnvironment("superset", PACKAGES);
+  const prefix = await supersetPrefix();
   mkdirSync(home, { recursive: true });
   const config = join(home, "superset_config.py");
   writeFileSync(

@@ -1,10 +1,11 @@
-import { openSync } from "node:fs";
+import { openSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { PutObjectCommand } from "@aws-sdk/client-s3";
 import { SSOClient } from "@aws-sdk/nested-clients/sso";
 import { afterEach, describe, expect, onTestFinished, test, vi } from "vitest";
 import { buildCatalog, discover } from "../../../src/index.ts";
 import { createAws } from "../../../src/storage/aws/clients.ts";
+import { profileInUse } from "../../../src/storage/aws/profiles.ts";
 import { CLI, runCli } from "../../support/cli.ts";
 import { forwardProxy, privateAuthority } from "../../support/corporate-network.ts";
 import { scratch } from "../../support/duckdb.ts";
@@ -84,6 +85,26 @@ describe("credentials", () => {
       refusal("writes to no file or terminal"),
     ]);
   });
+});
+
+test.each([
+  ["[profile p]\nregion = eu-west-1", "[p]\naws_access_key_id = k", undefined],
+  ["[profile p]\nsso_account_id = 1", "", undefined],
+  ["[profile p]\nrole_arn = r\ncredential_source = EcsContainer", "", undefined],
+  ["[profile p]\nrole_arn = r\nsource_profile = default", "[default]\naws_access_key_id = k", undefined],
+  ["[profile p]\nrole_arn = r\nsource_profile = default\n[default]\naws_access_key_id = k", "", "from the profile"],
+  ["[profile p]\nrole_arn = r\nsource_profile = default\nmfa_serial = m", "", "MFA"],
+  ["[profile p]\nrole_arn = r\nweb_identity_token_file = f", "", "web identity"],
+  ["[profile p]\naws_access_key_id = k", "", "keys from the config file"],
+  ["", "[p]\ncredential_process = c", "from the credentials file"],
+])("what DuckDB cannot do with %j and %j: %s", async (config, credentials, obstacle) => {
+  const [AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE] = [config, credentials].map((content) => {
+    const path = join(scratch(), "file");
+    writeFileSync(path, content);
+    return path;
+  });
+  useEnvironment({ AWS_CONFIG_FILE, AWS_SHARED_CREDENTIALS_FILE, AWS_ACCESS_KEY_ID: undefined });
+  expect((await profileInUse("p")).beyondDuckDB).toEqual(obstacle && expect.stringContaining(obstacle));
 });
 
 describe("the cache's scope", () => {
