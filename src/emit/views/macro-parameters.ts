@@ -1,22 +1,27 @@
-import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { castText, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import { isInteger, isText } from "../../model/columns.ts";
 import { foldName } from "../../model/names.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
+import { compareKeyValues } from "../../projection/key-value.ts";
 import { comparable, type PartitionColumn } from "./key-values.ts";
 
-/** One optional argument of a table's macro. Its conditions are NULL or true where it is not given. */
+/** One optional argument of a table's macro. */
 export interface Parameter {
   readonly name: Sql;
   /** The index of the partition column that it filters. */
   readonly column: number;
-  /** Whether a row with this value is selected. */
-  matches(value: Sql): Sql;
-  /** Whether a value between these bounds may be. */
-  overlaps(low: Sql, high: Sql): Sql;
+  /** Whether this argument selects a row with this value. */
+  matches(argument: Sql, value: Sql): Sql;
+  /** Whether it may select a value between these bounds. */
+  overlaps(argument: Sql, low: Sql, high: Sql): Sql;
 }
 
+/** The macro stores the values that `latest` can select, so their number is limited. */
+const MOST_LATEST = 1000;
+
+/** A key keeps its name, so `since` and `until` give way to one that has theirs. */
 export function parametersOf(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter[] {
   const taken = new Set(columns.map((column) => foldName(column.name)));
   return columns.flatMap((column, index) =>
@@ -27,24 +32,59 @@ export function parametersOf(table: TableSnapshot, columns: readonly PartitionCo
 }
 
 function timeParameter(end: "since" | "until", column: number): Parameter {
-  const argument = name(end);
-  // A plain cast would drop an offset, or turn now() into the session's local time, but partition times are UTC.
-  const zoned = sql`regexp_matches(${argument}::VARCHAR, ':[0-9.]+ ?[-+A-Za-z]')`;
-  const instant = sql`CASE WHEN ${zoned} THEN make_timestamp(epoch_us(${argument}::TIMESTAMPTZ)) ELSE ${argument}::TIMESTAMP END`;
-  const matches = (value: Sql) => (end === "since" ? sql`${value} >= ${instant}` : sql`${value} < ${instant}`);
-  return { name: argument, column, matches, overlaps: (low, high) => matches(end === "since" ? high : low) };
+  const matches = (argument: Sql, value: Sql) => {
+    // A plain cast would drop an offset, or turn now() into the session's local time, but partition times are UTC.
+    const zoned = sql`regexp_matches(${argument}::VARCHAR, ':[0-9.]+ ?[-+A-Za-z]')`;
+    const instant = sql`CASE WHEN ${zoned} THEN make_timestamp(epoch_us(${argument}::TIMESTAMPTZ)) ELSE ${argument}::TIMESTAMP END`;
+    return end === "since" ? sql`${value} >= ${instant}` : sql`${value} < ${instant}`;
+  };
+  const overlaps = (argument: Sql, low: Sql, high: Sql) => matches(argument, end === "since" ? high : low);
+  return { name: name(end), column, matches, overlaps };
 }
 
 function keyParameter(table: TableSnapshot, key: PartitionColumn, column: number): Parameter {
-  const argument = name(key.name);
-  const values = isText(key.type) ? textValues(table, key) : typedValues(argument, key.type);
+  const known = isText(key.type) ? valuesOf(table, key) : [];
+  const values = (argument: Sql) =>
+    isText(key.type) ? textValues(argument, key, known) : typedValues(argument, key.type);
+  return listParameter(name(key.name), column, key.type, values);
+}
+
+/** Selects the newest values of the partition time, or else of the first key. None where a key has its name. */
+export function latestParameter(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter | undefined {
+  if (columns.length === 0 || columns.some((key) => foldName(key.name) === "latest")) return undefined;
+  const column = Math.max(
+    0,
+    columns.findIndex(({ isTime }) => isTime),
+  );
+  const key = columns[column] as PartitionColumn;
+  const known = valuesOf(table, key);
+  // Crawlers make every key text, and version 10 is newer than version 9.
+  const isCounter = isText(key.type) && known.every((value) => /^\d+$/.test(value));
+  const newest = known
+    .sort(compareKeyValues(isCounter ? { kind: "bigint" } : key.type))
+    .slice(-MOST_LATEST)
+    .reverse();
+  const list = sql`(${castText(newest)}::${typeSql(key.type)}[])`;
+  const refusal = sql`error(${text(`latest takes a whole number from 1 to ${MOST_LATEST}.`)})`;
+  return listParameter(name("latest"), column, key.type, (argument) => {
+    const count = sql`TRY_CAST(${argument} AS DOUBLE)`;
+    const isValid = sql`${count} BETWEEN 1 AND ${MOST_LATEST} AND ${count} % 1 = 0`;
+    return sql`list_slice(${list}, 1, CASE WHEN ${isValid} THEN ${count}::BIGINT ELSE ${refusal} END)`;
+  });
+}
+
+function listParameter(parameter: Sql, column: number, type: ColumnType, values: (argument: Sql) => Sql): Parameter {
   return {
-    name: argument,
+    name: parameter,
     column,
-    matches: (value) => sql`list_contains(${values}, ${value})`,
-    overlaps: (low, high) =>
-      sql`list_bool_or(list_transform(${values}, lambda "$value": ${comparable(sql`"$value"`, key.type)} BETWEEN ${low} AND ${high}))`,
+    matches: (argument, value) => sql`list_contains(${values(argument)}, ${value})`,
+    overlaps: (argument, low, high) =>
+      sql`list_bool_or(list_transform(${values(argument)}, lambda "$value": ${comparable(sql`"$value"`, type)} BETWEEN ${low} AND ${high}))`,
   };
+}
+
+function valuesOf(table: TableSnapshot, key: PartitionColumn): string[] {
+  return [...new Set(table.partitions.map(key.valueOf))].filter((value) => value !== null);
 }
 
 /** A value or a list, as a list. */
@@ -74,17 +114,14 @@ function dateValues(argument: Sql): Sql {
  * Crawlers make every key text, so `month := 3` has to find `03`. Where a number or a date has no one spelling among
  * the key's values, it is an error rather than no rows.
  */
-function textValues(table: TableSnapshot, key: PartitionColumn): Sql {
-  const argument = name(key.name);
-  const values = [...new Set(table.partitions.map(key.valueOf))].filter((value) => value !== null);
+function textValues(argument: Sql, key: PartitionColumn, values: readonly string[]): Sql {
   const given = listOf(argument, sql`VARCHAR`);
   if (values.length === 0) return given;
-  return sql`CASE WHEN regexp_matches(typeof(${argument}), 'VARCHAR|NULL') THEN ${given} ELSE ${spelt(key, values)} END`;
+  return sql`CASE WHEN regexp_matches(typeof(${argument}), 'VARCHAR|NULL') THEN ${given} ELSE ${spelt(argument, key, values)} END`;
 }
 
 /** An argument that is not text, as the key's values would spell it. */
-function spelt(key: PartitionColumn, values: readonly string[]): Sql {
-  const argument = name(key.name);
+function spelt(argument: Sql, key: PartitionColumn, values: readonly string[]): Sql {
   if (values.every((value) => /^\d{4}-\d\d-\d\d$/.test(value))) return sql`(${dateValues(argument)})::VARCHAR[]`;
   const width = values.reduce((shortest, value) => Math.min(shortest, value.length), Number.POSITIVE_INFINITY);
   if (!values.every((value) => /^\d+$/.test(value) && (value.length === width || value[0] !== "0"))) {

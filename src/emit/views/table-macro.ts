@@ -5,9 +5,10 @@
 import { castText, deferred, join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
+import { type Condition, conditionsText } from "./argument-text.ts";
 import type { Branch } from "./branch-query.ts";
 import type { PartitionColumn } from "./key-values.ts";
-import { listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
+import { latestParameter, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
 import { PATH, type Scan, scanQuery, type TablePlan, unionAll } from "./table-query.ts";
 
 /** Branches are chained in groups of this many, since DuckDB 2.0 takes quadratic time over one long chain. */
@@ -21,7 +22,8 @@ const UNUSED = name("$unused");
 
 /** What follows the name of the macro that users call. */
 export function selectingMacro(table: TableSnapshot, { columns, scans, empty, withPath }: TablePlan): Sql {
-  const parameters = parametersOf(table, columns);
+  const [byKey, latest] = [parametersOf(table, columns), latestParameter(table, columns)];
+  const parameters = latest ? [...byKey, latest] : byKey;
   const path = withPath ? name(PATH) : UNUSED;
 
   const chooses = countFiles(table.partitions) > FILES_WORTH_CHOOSING;
@@ -31,28 +33,28 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
   );
   if (!scans.some(isFixed)) texts.push(deferred(empty));
 
-  const filters = parameters.map((parameter) => {
+  const conditions: Condition[] = parameters.map((parameter) => {
     const value = name("$rows", (columns[parameter.column] as PartitionColumn).name);
-    return sql`(${parameter.name} IS NULL OR ${parameter.matches(value)})`;
+    return { name: parameter.name, of: (argument) => parameter.matches(argument, value) };
   });
-  if (withPath) filters.push(sql`(${path} IS NULL OR list_contains(${listOf(path, sql`VARCHAR`)}, "$rows".${path}))`);
+  // Arguments can be given by position, where `latest` comes after the path.
+  conditions.splice(byKey.length, 0, {
+    name: path,
+    of: (argument) => (withPath ? sql`list_contains(${listOf(argument, sql`VARCHAR`)}, "$rows".${path})` : sql`true`),
+  });
 
-  const signature = join([...parameters.map((parameter) => parameter.name), path].map((key) => sql`${key} := NULL`));
-  const where = filters.length > 0 ? sql`\nWHERE ${join(filters, "\n  AND ")}` : sql``;
-  return sql`(${signature}) AS TABLE\nSELECT * FROM ${boundLate(texts, path)} AS "$rows"${where}`;
+  const signature = join(conditions.map((condition) => sql`${condition.name} := NULL`));
+  const rows = texts.length > 1 ? sql`concat_ws(' UNION ALL ',\n  ${join(texts, ",\n  ")})` : (texts[0] as Sql);
+  return sql`(${signature}) AS TABLE
+SELECT * FROM system.main.query(concat('SELECT * FROM (', ${rows}, ') AS "$rows"',
+  ' WHERE ' || ${conditionsText(conditions)}))`;
 }
 
 /** What follows the name of a macro that gives all rows from SQL that is parsed already. */
 export function scanningMacro({ scans, empty }: TablePlan): Sql {
-  const first = sql`SELECT * FROM ${boundLate([deferred(empty)], UNUSED)}`;
+  // CREATE MACRO binds its body, but gives up where a query's text depends on a parameter.
+  const first = sql`SELECT * FROM system.main.query(concat(${deferred(empty)}, ${UNUSED}))`;
   return sql`(${UNUSED} := NULL) AS TABLE\n${unionAll([first, ...scans.map(scanQuery)])}`;
-}
-
-/** CREATE MACRO binds its body, but gives up where a query's text depends on a parameter. */
-function boundLate(texts: readonly Sql[], parameter: Sql): Sql {
-  return sql`system.main.query(concat_ws(' UNION ALL ',
-  ${join(texts, ",\n  ")},
-  CASE WHEN ${parameter} IS NULL THEN NULL::VARCHAR END))`;
 }
 
 /** The text of a scan over the branches that the arguments may match; NULL where there is none. */
@@ -63,8 +65,8 @@ function chosenText(scan: Scan, columns: readonly PartitionColumn[], parameters:
     sql`high${index} ${typeSql(type)}`,
   ]);
   const overlaps = parameters.map(({ name: argument, column, overlaps }) => {
-    const condition = overlaps(sql`"$bounds"['low${column}']`, sql`"$bounds"['high${column}']`);
-    return sql`(${argument} IS NULL OR (${condition}) IS NOT FALSE)`;
+    const condition = overlaps(argument, sql`"$bounds"['low${column}']`, sql`"$bounds"['high${column}']`);
+    return sql`CASE WHEN ${argument} IS NULL THEN true ELSE (${condition}) IS NOT FALSE END`;
   });
   const bounds = sql`${castText(branches.map(boundsOf))}::STRUCT(${join(fields)})[]`;
   const wanted = sql`list_transform(${bounds}, lambda "$bounds":\n    ${join(overlaps, "\n    AND ")})`;
