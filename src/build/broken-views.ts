@@ -2,7 +2,7 @@
 // memory, where the tables that such views may read have the same columns and arguments, but no files.
 
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { join, name, sql, text } from "../duckdb/sql.ts";
+import { join, name, type Sql, sql, text } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { tableStatements } from "../emit/views/table-objects.ts";
 import { messageOf } from "../model/errors.ts";
@@ -41,31 +41,47 @@ export async function brokenViews(
   const isMentioned = ({ view }: Described) => usersSql.includes(foldName(view).replaceAll('"', '""'));
   if (!altered.some(isMentioned)) return [];
 
-  async function failuresIn(alias: string, described: readonly Described[], emit: EmitOptions) {
-    const copy = await attachCopy(connection, alias, draft.fileName);
-    if (!copy) return undefined;
-    const failures = new Map<TableName, string>();
+  async function bindIn(alias: string, described: readonly Described[], emit: EmitOptions): Promise<Binding[]> {
+    const copy = await attachNamesake(connection, draft.fileName);
     try {
       await connection.run(sql`USE ${name(copy)}`);
+      await connection.run(sql`COPY FROM DATABASE ${name(alias)} TO ${name(copy)} (SCHEMA)`);
       for (const table of described.filter(isMentioned)) {
         await connection.run(join(tableStatements({ ...table, partitions: [] }, emit), ";\n"));
       }
-      for (const view of views) {
-        await connection.run(sql`DESCRIBE SELECT * FROM ${name(copy, view.schema, view.view)}`).catch((error) => {
-          failures.set(view, messageOf(error).split("\n")[0] ?? "");
-        });
-      }
+      const bindings = [];
+      for (const { schema, view } of views) bindings.push(await bind(connection, name(copy, schema, view)));
+      return bindings;
+    } catch {
+      // DuckDB cannot copy every database. Then nothing is known of the views, which is no reason to fail the build.
+      return [];
     } finally {
       await connection.run(sql`USE ${name(draft.alias)}`);
       await detach(connection, copy);
     }
-    return failures;
   }
 
-  const before = await failuresIn(old.alias, old.catalog.tables, old.catalog.options);
-  const after = before && (await failuresIn(draft.alias, tables, options));
-  const broken = [...(after ?? [])].filter(([view]) => !before?.has(view));
-  return sortTables(broken.map(([view, message]) => ({ ...view, message })));
+  const before = await bindIn(old.alias, old.catalog.tables, old.catalog.options);
+  const after = await bindIn(draft.alias, tables, options);
+  const broken = views.flatMap((view, index) => {
+    const [was, is] = [before[index], after[index]];
+    if (!was?.columns || !is || is.columns === was.columns) return [];
+    return [{ ...view, message: is.error ?? "its columns have changed, which DuckDB 1.4 refuses; create it again." }];
+  });
+  return sortTables(broken);
+}
+
+/** A view's column names and types as one text, or why it has none. */
+interface Binding {
+  readonly columns?: string;
+  readonly error?: string;
+}
+
+function bind(connection: DuckDBConnection, view: Sql): Promise<Binding> {
+  return connection.runAndReadAll(sql`SELECT column_name, column_type FROM (DESCRIBE SELECT * FROM ${view})`).then(
+    (result) => ({ columns: JSON.stringify(result.getRows()) }),
+    (error) => ({ error: messageOf(error).split("\n")[0] }),
+  );
 }
 
 /** The text of all the users' views and macros, in lower case. */
@@ -81,16 +97,12 @@ async function sqlOfUsers(connection: DuckDBConnection, { alias, theirs }: Draft
   );
 }
 
-/** The database less its rows. Undefined where DuckDB cannot make the users' tables again, which must not fail a build. */
-async function attachCopy(connection: DuckDBConnection, alias: string, fileName: string): Promise<string | undefined> {
-  // A view may spell out the name that the database has when the file is opened.
-  const wanted = databaseNameOf(fileName);
-  const copy = await connection.run(sql`ATTACH ':memory:' AS ${name(wanted)}`).then(
-    () => wanted,
-    () => attach(connection, "copy", ":memory:"),
-  );
-  return connection.run(sql`COPY FROM DATABASE ${name(alias)} TO ${name(copy)} (SCHEMA)`).then(
-    () => copy,
-    () => detach(connection, copy).then(() => undefined),
-  );
+/** An empty database. A view may spell out the name that the file has when it is opened, so it gets that where it can. */
+async function attachNamesake(connection: DuckDBConnection, fileName: string): Promise<string> {
+  try {
+    await connection.run(sql`ATTACH ':memory:' AS ${name(databaseNameOf(fileName))}`);
+    return databaseNameOf(fileName);
+  } catch {
+    return attach(connection, "copy", ":memory:");
+  }
 }

@@ -173,9 +173,14 @@ async function settleLosses(fill: Fill, { origin, glueDatabases, emptied }: List
   const { draft, writer, scope, tables, log, options, oldTables } = fill;
   const before = draft.old?.catalog.builtWith;
   const now = scope && before ? before : { origin, options: draft.recorded };
-  const changes = before
-    ? [...originChanges(before.origin, now.origin), ...includeChanges(before.options, now.options)]
-    : [];
+  const moves = before ? originChanges(before.origin, now.origin) : [];
+  const changes = before ? [...moves, ...includeChanges(before.options, now.options)] : [];
+  if (moves.length > 0) {
+    options.onProgress?.({
+      kind: "warning",
+      message: `This is not the last build's Glue catalog: ${moves.join(" and ")}.`,
+    });
+  }
 
   const unexcluded = selectionOf({ exclude: options.exclude });
   const isWanted = ({ definition }: StoredEntry) => unexcluded.table(definition.database, definition.name);
@@ -201,7 +206,11 @@ async function settleLosses(fill: Fill, { origin, glueDatabases, emptied }: List
   await writer.drain();
   // DuckDB may have refused one of those.
   if (emptied.size > 0) await keepFailed(fill);
-  return before && suspect.size > 0 && changes.length > 0 ? withOriginOf(before, now) : now;
+
+  // A table that failed in the other Glue catalog is still the earlier one's, and may turn out to be missing next time.
+  const isHalfMoved = moves.length > 0 && !options.allowDrop && tables.all().some(({ table }) => table.stale);
+  const isHeldBack = suspect.size > 0 && changes.length > 0;
+  return before && (isHalfMoved || isHeldBack) ? withOriginOf(before, now) : now;
 }
 
 const viewKey = ({ schema, view }: Pick<CatalogTable, "schema" | "view">) => nameKey(schema, view);

@@ -57,6 +57,9 @@ test("another account's credentials drop nothing", async () => {
   await lake.build();
   lake.aws.addDatabase("db", { CatalogId: "999999999999" });
   lake.aws.removeTable("db", "b");
+  const allow = lake.aws.fail("GetTables", "deny");
+  expect(staleOnes(await lake.build())).toEqual(["db.a", "db.b"]);
+  allow();
   const [problem] = (await lake.build()).problems;
   expect(problem.message).toContain("but the account is 999999999999, not 123456789012, so");
 });
