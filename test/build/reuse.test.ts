@@ -1,0 +1,103 @@
+// What a rebuild keeps of the existing file, and what it must not.
+import { readFileSync, statSync } from "node:fs";
+import { expect, test } from "vitest";
+import { ENGINES, engine } from "../support/engines.ts";
+import { awsLake, localLake } from "./lakes.ts";
+
+/** Builds, and gives the tables whose views were written. */
+async function rewritten(lake, options = {}) {
+  const views = [];
+  const onProgress = ({ sql = "" }) =>
+    views.push(...(/^CREATE OR REPLACE VIEW "db"\."(\w+)" /.exec(sql)?.slice(1) ?? []));
+  await lake.build({ ...options, onProgress });
+  return views.sort();
+}
+
+/** All that the file says, less its times. */
+const CONTENTS = `
+  SELECT to_json(t)::VARCHAR FROM (SELECT * EXCLUDE (listed_at) FROM _catalog.tables) t
+  UNION ALL SELECT to_json(l)::VARCHAR FROM _catalog.listing l
+  UNION ALL SELECT to_json(p)::VARCHAR FROM _catalog.problems p
+  UNION ALL SELECT concat(sql, comment) FROM duckdb_views() WHERE NOT internal
+  UNION ALL SELECT concat(table_name, column_name, data_type, comment) FROM duckdb_columns() WHERE NOT internal
+  UNION ALL SELECT concat(function_name, macro_definition) FROM duckdb_functions() WHERE NOT internal
+  UNION ALL SELECT schema_name FROM duckdb_schemas() WHERE NOT internal
+  ORDER BY 1`;
+
+test.each([
+  ["only ours", "SELECT 1"],
+  ["users' work too", "CREATE TABLE mine AS SELECT 5 AS n"],
+])("in a file with %s, only what changed is written, to the same effect as writing all", async (_, edit) => {
+  const lake = await localLake();
+  const commented = { Description: "Kept.", columns: { id: "int" } };
+  for (const table of ["db.same", "db.grows", "db.gone", "old.gone"]) await lake.table(table, undefined, commented);
+  await lake.addFile("db.same", "_hidden", "SELECT 9 AS id");
+  await lake.build();
+  await lake.edit(edit);
+  await lake.build();
+
+  await lake.addFile("db.grows", "b.parquet", "SELECT 2 AS id");
+  lake.drop("db.gone");
+  lake.drop("old.gone");
+  const started = Date.now();
+  expect(await rewritten(lake, { allowDrop: true })).toEqual(["grows"]);
+  expect(await rewritten(lake)).toEqual([]);
+  expect(await lake.column(`SELECT epoch_ms(listed_at) >= ${started} FROM _catalog.tables`)).toEqual([true, true]);
+  for (const version of ENGINES) {
+    const reader = await engine(version, { path: lake.out, readOnly: true });
+    expect(await reader.rows("SELECT sum(id)::INT AS n FROM (FROM db.same UNION ALL FROM db.grows)")).toEqual([
+      { n: 4 },
+    ]);
+    await reader.close();
+  }
+
+  const reused = await lake.column(CONTENTS);
+  expect(await rewritten(lake, { maxFiles: 99 })).toEqual(["grows", "same"]);
+  expect(await lake.column(CONTENTS)).toEqual(reused);
+});
+
+test.each([
+  ["an edit to our view", "CREATE OR REPLACE VIEW db.t AS SELECT 9 AS id"],
+  ["an edit that is only in the log", "PRAGMA disable_checkpoint_on_shutdown; DROP MACRO TABLE db.t"],
+])("%s does not survive", async (_, edit) => {
+  const lake = await localLake();
+  await lake.table("db.t");
+  await lake.build();
+  await lake.edit(edit);
+  expect(await rewritten(lake)).toEqual(["t"]);
+  expect(await lake.rows("FROM db.t")).toEqual([{ id: 1 }]);
+});
+
+test("a table keeps its inherited version when DuckDB refuses the new one", async () => {
+  const lake = await localLake();
+  await lake.table("db.t");
+  await lake.build();
+  lake.define("db.t", { columns: { "nul\0": "int" } });
+  expect((await lake.build()).tables).toMatchObject([{ stale: true, files: 1 }]);
+  expect(await lake.rows('SELECT id, file_count FROM db.t, db."t$partitions"')).toEqual([{ id: 1, file_count: "1" }]);
+});
+
+test.each([
+  ["only ours", "SELECT 1"],
+  ["users' work too", "CREATE TABLE mine AS SELECT 5 AS n"],
+])("a file with %s does not grow, and holds nothing of a dropped table", async (_, edit) => {
+  const lake = await awsLake();
+  const files = Array.from({ length: 300 }, (_, n) => `${n * 7919}-confidential-${n}`);
+  lake.table("db.t");
+  lake.table("db.confidential", files, { columns: { confidential: "int" } });
+  await lake.build();
+  await lake.edit(edit);
+  const sizes = [];
+  for (let round = 0; round < 6; round++) {
+    lake.put("db.t", round);
+    await lake.build();
+    sizes.push(statSync(lake.out).size);
+  }
+  expect(Math.max(...sizes.slice(3))).toBeLessThanOrEqual(Math.max(...sizes.slice(0, 3)));
+  expect(readFileSync(lake.out).includes("confidential")).toBe(true);
+  lake.aws.removeTable("db", "confidential");
+  await lake.build();
+  expect(readFileSync(lake.out).includes("confidential")).toBe(false);
+  expect(statSync(lake.out).size).toBeLessThan(2 * Math.max(...sizes));
+  expect(await rewritten(lake)).toEqual([]);
+});
