@@ -18,7 +18,8 @@ const LAYOUTS: Record<Explanation["layout"]["kind"], string> = {
 
 /** What `explain` prints. */
 export function explanationText(explanation: Explanation): string {
-  const { summary, layout, columns, keys } = explanation;
+  const { summary, layout, columns } = explanation;
+  const keys = allKeys(explanation);
   const options = Object.entries(explanation.formatOptions).map(
     ([option, value]) => `${option} ${JSON.stringify(value)}`,
   );
@@ -47,16 +48,22 @@ export function explanationText(explanation: Explanation): string {
   return lines.map((line) => `${printable(line)}\n`).join("");
 }
 
+function allKeys({ keys, hiddenKeys }: Explanation): string[] {
+  return [...keys, ...hiddenKeys.map((key) => `${key} (hidden)`)];
+}
+
 function athenaLines({ athena }: Explanation): string[] {
   if (!athena) return [];
   return "ddl" in athena ? ["", "In Athena:", ...athena.ddl.trimEnd().split("\n")] : ["", athena.reason];
 }
 
-function foundLine({ summary, keys }: Explanation): string {
-  const partitions = keys.length > 0 ? ` in ${formatCount(summary.partitions, "partition")}` : "";
+function foundLine(explanation: Explanation): string {
+  const { summary, deletedRows } = explanation;
+  const deleted = deletedRows > 0 ? `, with ${formatCount(deletedRows, "deleted row")}` : "";
+  const partitions = allKeys(explanation).length > 0 ? ` in ${formatCount(summary.partitions, "partition")}` : "";
   const age = Date.now() - summary.listedAt;
   const listed = age < 60_000 ? "" : `, listed ${formatDuration(age)} ago`;
-  return `${formatCount(summary.files, "file")}, ${formatBytes(summary.bytes)}${partitions}${listed}${summary.stale ? " (stale)" : ""}`;
+  return `${formatCount(summary.files, "file")}, ${formatBytes(summary.bytes)}${partitions}${deleted}${listed}${summary.stale ? " (stale)" : ""}`;
 }
 
 function advice({ summary: { files, bytes }, keys }: Explanation): string[] {

@@ -29,7 +29,11 @@ const originFlags = inGroup("Sources", {
 const awsFlags = inGroup("AWS", {
   region: { type: "string", value: "REGION", describe: "The Glue catalog's region; buckets may be in any" },
   profile: { type: "string", value: "NAME", describe: "A profile from the AWS configuration" },
-  catalogId: { type: "string", value: "ACCOUNT", describe: "Read this account's Glue catalog" },
+  catalogId: {
+    type: "string",
+    value: "ID",
+    describe: "Read this account's Glue catalog, or ACCOUNT:s3tablescatalog/BUCKET",
+  },
   endpointUrl: { type: "string", value: "URL", describe: "Send Glue and S3 requests here" },
   requesterPays: { type: "boolean", describe: "Agree to pay for requests to requester-pays buckets" },
   concurrency: { type: "integer", minimum: 1, describe: "The most S3 requests at once" },
@@ -66,6 +70,11 @@ export const sourceFlags = {
       type: "string",
       choices: ["snapshot", "live"],
       describe: "Replay Delta logs now, or leave them to delta_scan (the default for Flowfile)",
+    },
+    iceberg: {
+      type: "string",
+      choices: ["snapshot", "live"],
+      describe: "Read Iceberg manifests now (the default), or leave them to iceberg_scan",
     },
     analyze: { type: "boolean", describe: "Record row counts and column ranges from Parquet footers" },
   }),

@@ -32,6 +32,7 @@ function countsOf(findings: Findings) {
     built: tables.length - stale,
     stale,
     empty: tables.filter(isEmpty).length,
+    live: tables.filter((table) => table.live).length,
     skipped: withStatus(findings, "skipped").length,
     failed: withStatus(findings, "failed").length,
     files: tables.reduce((sum, table) => sum + table.files, 0),
@@ -49,7 +50,9 @@ export function jsonOf<T extends Findings>(report: T) {
 /** `3 tables, 120 files, 1.5 GB (1 empty, 2 skipped)` */
 function totalsLine(findings: Findings): string {
   const { files, bytes, built: _, ...others } = countsOf(findings);
-  const remarks = Object.entries(others).flatMap(([what, count]) => (count ? [`${formatCount(count)} ${what}`] : []));
+  const remarks = Object.entries(others).flatMap(([what, count]) =>
+    count ? [`${formatCount(count)} ${what === "live" ? "read through a DuckDB extension" : what}`] : [],
+  );
   const totals = `${formatCount(findings.tables.length, "table")}, ${formatCount(files, "file")}, ${formatBytes(bytes)}`;
   return remarks.length > 0 ? `${totals} (${remarks.join(", ")})` : totals;
 }

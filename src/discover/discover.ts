@@ -1,5 +1,5 @@
 import { pMapIterable } from "p-map";
-import type { SourceKind } from "../model/definition.ts";
+import type { Layout, SourceKind, TableDefinition } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import type { PerTable } from "../model/per-table.ts";
 import { problemOf } from "../model/problem.ts";
@@ -23,6 +23,8 @@ import { chooseSources } from "./sources/source-kinds.ts";
 export interface DiscoverOptions extends SessionOptions, SelectionOptions, NamingOptions {
   /** `live` leaves Delta tables to `delta_scan`; `snapshot` replays their logs. The default is `live` for Flowfile only. */
   readonly delta?: "snapshot" | "live";
+  /** `live` leaves Iceberg tables to `iceberg_scan`; `snapshot`, the default, reads their manifests. */
+  readonly iceberg?: "snapshot" | "live";
   /** Read Parquet footers for row counts and column ranges. */
   readonly analyze?: boolean;
   /** Reuse the listing of a table that was listed within this many milliseconds. */
@@ -167,11 +169,8 @@ async function snapshotTable(
   const name = nameTable(found, options);
   assertSchemaAllowed(name.schema);
   const { definition } = found;
-  const { maxAge, refreshSince, delta } = options;
-  const table: SourceTable =
-    delta && definition.layout.kind === "delta"
-      ? { ...found, definition: { ...definition, layout: { kind: "delta", live: delta === "live" } } }
-      : found;
+  const { maxAge, refreshSince } = options;
+  const table: SourceTable = { ...found, definition: { ...definition, layout: layoutUnder(options, definition) } };
   const previous = previousCatalog && (() => previousCatalog.read(definition));
   const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous }, context);
   const listing = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
@@ -181,6 +180,13 @@ async function snapshotTable(
   if (!options.analyze) return { ...listed, ...name };
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");
   return { ...(await analyzeTable(listed, context, await session.memo(definition.location))), ...name };
+}
+
+/** The table's layout, as `--delta` and `--iceberg` change it. */
+function layoutUnder(options: DiscoverOptions, { layout }: TableDefinition): Layout {
+  if (layout.kind !== "delta" && layout.kind !== "iceberg") return layout;
+  const mode = options[layout.kind];
+  return mode ? { kind: layout.kind, live: mode === "live" } : layout;
 }
 
 /** A catalog of nothing is a mistake in the filters or the account, and must not replace a full one. */

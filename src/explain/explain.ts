@@ -5,6 +5,7 @@ import type { EmitOptions } from "../emit/options.ts";
 import { hasPartitionTime } from "../emit/views/view-columns.ts";
 import type { Column } from "../model/columns.ts";
 import type { Layout } from "../model/definition.ts";
+import { countDeleted } from "../model/deleted-rows.ts";
 import { UnsupportedError } from "../model/errors.ts";
 import { describeType } from "../model/hive-types.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
@@ -20,6 +21,10 @@ export interface Explanation extends Partial<GlueRecord> {
   readonly layout: Layout;
   readonly columns: readonly string[];
   readonly keys: readonly string[];
+  /** Iceberg's partition fields that are no columns of the view. */
+  readonly hiddenKeys: readonly string[];
+  /** Rows that an Iceberg or Delta table has deleted from files that it still has. */
+  readonly deletedRows: number;
   readonly partitionTime: boolean;
   /** The first folders that the projection names. */
   readonly expected: readonly string[];
@@ -47,6 +52,8 @@ export async function explainTable(
     layout: definition.layout,
     columns: definition.columns.filter((column) => !column.hidden).map(describe),
     keys: definition.keys.map(describe),
+    hiddenKeys: (definition.hiddenKeys ?? []).map(describe),
+    deletedRows: partitions.flatMap(({ files }) => files).reduce((rows, file) => rows + countDeleted(file.deleted), 0),
     partitionTime: hasPartitionTime(table, options),
     expected: expectedPrefixes(definition, table.listedAt, 3),
     found: [...samples].flatMap((partition) => (partition ? [partition.prefix + partition.files[0]?.name] : [])),

@@ -13,7 +13,7 @@ export type ErrorCode =
   // Kinds of table that are skipped
   | "view" | "federated" | "governed" | "hive-transactional" | "hudi" | "orc" | "ion" | "grok" | "sequence-file"
   | "rcfile" | "avro" | "iceberg" | "spark-stream" | "spark-provider" | "virtual" | "cloud" | "no-data"
-  | "hidden-columns" | "unknown-serde" | "unknown-input-format"
+  | "hidden-columns" | "unknown-serde" | "unknown-input-format" | "catalog-managed" | "other-catalog"
   // Definitions
   | "no-location" | "no-serde" | "no-columns" | "dead-link" | "invalid-column" | "duplicate-column" | "invalid-name"
   | "invalid-text" | "invalid-type" | "unsupported-type" | "type-too-deep" | "unsupported-column"

@@ -28,7 +28,7 @@ export interface MappedFormat {
   readonly byId?: true;
   /** Pairs of a column's name and the origin that takes the place of its own in these files. */
   readonly origins?: readonly (readonly [string, Origin])[];
-  /** Each of these files has `deleted` rows. */
+  /** Each of these files has `deleted` rows. They are read apart, so that other files pay nothing for the deletes. */
   readonly deletes?: true;
 }
 

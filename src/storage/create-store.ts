@@ -11,6 +11,6 @@ export function createStore(aws: Aws): Store {
   return {
     list: (request) => storeOf(request.prefix).list(request),
     read: (path, range) => storeOf(path).read(path, range),
-    bucketOf: (path) => storeOf(path).bucketOf(path),
+    bucketOf: (path, formerRegion) => storeOf(path).bucketOf(path, formerRegion),
   };
 }

@@ -62,7 +62,7 @@ export function fileBudget(store: Store, budget: Budget): () => TableShare {
       store: {
         list: (request) => list(table, () => store.list(request)),
         read: (path, range) => store.read(path, range),
-        bucketOf: (path) => store.bucketOf(path),
+        bucketOf: (path, formerRegion) => store.bucketOf(path, formerRegion),
       },
       release() {
         if (tables.delete(table)) objects -= table.objects;

@@ -171,11 +171,11 @@ export function s3Store(aws: Aws): Store {
       return bytes;
     },
 
-    async bucketOf(path) {
+    async bucketOf(path, formerRegion) {
       const { bucket: name } = splitS3(path);
-      if (!regions.has(name)) await fetchPage({ prefix: path }, { MaxKeys: 1 });
+      if (!regions.has(name) && !formerRegion) await fetchPage({ prefix: path }, { MaxKeys: 1 });
       const { endpoint } = await aws.settings("s3");
-      const region = regions.get(name) as string;
+      const region = regions.get(name) ?? (formerRegion as string);
       return { name, region, ...(endpoint && { endpoint }), ...(RequestPayer && { requesterPays: true }) };
     },
   };

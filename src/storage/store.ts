@@ -37,8 +37,8 @@ export interface ByteRange {
 export interface Store {
   list(request: ListRequest): Promise<ListPage>;
   read(path: string, range?: ByteRange): Promise<Uint8Array>;
-  /** How DuckDB reaches this path; nothing for a local one. */
-  bucketOf(path: string): Promise<Bucket | undefined>;
+  /** How DuckDB reaches this path; nothing for a local one. `formerRegion`, from an earlier run, saves a request. */
+  bucketOf(path: string, formerRegion?: string): Promise<Bucket | undefined>;
 }
 
 /** A store, with the limits and callbacks of the run that lists it. */

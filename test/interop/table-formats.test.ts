@@ -77,7 +77,7 @@ test.for([
   "a live view gives its library's rows through the $extension extension",
   async ({ extension, name, record }, { skip }) => {
     await (await duckdb()).run(`LOAD ${extension}`).catch(() => skip(`the ${extension} extension is not installed`));
-    const { rows, run } = await savedCatalog([record], { folder, delta: "live" });
+    const { rows, run } = await savedCatalog([record], { folder, delta: "live", iceberg: "live" });
     await run(`LOAD ${extension}`);
     await expectSame(rows, "db.t", name);
   },

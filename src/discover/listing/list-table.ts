@@ -106,7 +106,11 @@ async function finderFor({ definition, listed, registered }: SourceTable, now: n
 }
 
 /** The buckets that a query will read from. */
-async function bucketsOf(table: Pick<TableSnapshot, "definition" | "partitions">, store: Store): Promise<Bucket[]> {
+async function bucketsOf(
+  table: Pick<TableSnapshot, "definition" | "partitions">,
+  store: Store,
+  memo?: Memo,
+): Promise<Bucket[]> {
   const paths = new Map<string, string>();
   let latest: string | undefined;
   function add(path: string): void {
@@ -121,7 +125,11 @@ async function bucketsOf(table: Pick<TableSnapshot, "definition" | "partitions">
     if (prefix.length > "s3://".length) add(prefix);
     else for (const { name } of files) add(prefix + name);
   }
-  const buckets = await pMap([...paths.keys()].sort(), (root) => store.bucketOf(paths.get(root) as string));
+  const buckets = await pMap([...paths.keys()].sort(), async (root) => {
+    const bucket = await store.bucketOf(paths.get(root) as string, memo?.get(`region:${root}`));
+    if (bucket) memo?.set(`region:${root}`, bucket.region);
+    return bucket;
+  });
   return buckets.filter((bucket) => bucket !== undefined);
 }
 
@@ -151,11 +159,13 @@ export async function listTable(
   const partitions = sortPartitions([...kept, ...fresh], definition.keys);
   if (countFiles(partitions) > context.maxFiles) throw tooManyFiles(context.maxFiles);
   const empty = partitions.length === 0 && !isLive(definition.format);
+  // An unchanged Iceberg table has sent no request, so its buckets have not shown their regions.
+  const regions = definition.layout.kind === "iceberg" ? await memo?.() : undefined;
   const snapshot: TableSnapshot = {
     definition,
     timed: clock !== undefined,
     partitions,
-    buckets: await bucketsOf({ definition, partitions }, context.store),
+    buckets: await bucketsOf({ definition, partitions }, context.store, regions),
     notes: [
       ...(table.notes ?? []),
       ...(only ? [] : report.notes(finder.expectation(), empty)),

@@ -64,6 +64,9 @@ export function glueRecordOf(table: TableSnapshot): GlueRecord {
     const Table = { ...identity, Parameters: { table_type: "DELTA" }, PartitionKeys: [], StorageDescriptor };
     return { Table, Partitions: [] };
   }
+  if (layout.kind === "iceberg") {
+    throw notExpressible("no statement of Athena's adopts an Iceberg table; use register_table in Spark or pyiceberg");
+  }
   if (foreignFiles === "inside") {
     throw notExpressible("its folders hold other files too, and Athena reads all of a folder; move those out");
   }

@@ -2,6 +2,7 @@
 // DuckDB loads many times faster than VALUES lists or an appender.
 
 import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
+import { formatName } from "../../model/definition.ts";
 import { type CatalogTable, countBytes, countFiles, type DataFile, type Snapshot } from "../../model/snapshot.ts";
 import { withoutTextRanges } from "../../model/statistics.ts";
 import type { EmitOptions } from "../options.ts";
@@ -144,7 +145,7 @@ function tableRow(table: CatalogTable): Row<"tables"> {
     source_database: definition.database,
     source_table: definition.name,
     location: definition.location,
-    format: definition.format.kind,
+    format: formatName(definition),
     partition_keys: definition.keys.map((key) => key.name),
     partitions: partitions.length,
     files: countFiles(partitions),

@@ -19,7 +19,6 @@ export function mappedReader(format: MappedFormat, columns: readonly Column[]): 
   const fileTypes = asFileNames((type, origin) => origin.type ?? type).filter(({ hidden }) => !hidden);
   const reader = parquetReader({ kind: "parquet", fileTypes }, asFileNames((type) => type) as Column[], {
     ids: format.byId && columns.map(({ origin }) => origin?.id),
-    rowNumbers: format.deletes,
   });
   return {
     ...reader,

@@ -1,7 +1,7 @@
 // Where keys do not already keep a table's files in the order of their bounds, branches are cut by the bounds too.
 import type { DataFile, Partition } from "../../model/snapshot.ts";
 import { type BoundedColumn, type Part, withFiles } from "./bounded-columns.ts";
-import { type CutColumn, cutBranches, FEWEST_FILES, type Member } from "./branches.ts";
+import { type CutColumn, cutBranches, FEWEST_FILES, type Member, weightOf } from "./branches.ts";
 
 /** `cutBranches` for the files of one part. */
 export function cutPart({ guards, partitions }: Part, keys: readonly CutColumn[], scanWidth: number): Member[][] {
@@ -21,9 +21,10 @@ export function cutPart({ guards, partitions }: Part, keys: readonly CutColumn[]
 
 /** A branch takes whole partitions, so a large one is first cut into runs of files with like bounds. */
 function piecesOf(partition: Partition, column: BoundedColumn): Partition[] {
-  if (partition.files.length <= FEWEST_FILES) return [partition];
+  const length = Math.ceil((FEWEST_FILES * partition.files.length) / weightOf(partition.files));
+  if (partition.files.length <= length) return [partition];
   const files = partition.files.toSorted((a, b) => column.compare(column.rangeOf(a)[0], column.rangeOf(b)[0]));
-  return Array.from({ length: Math.ceil(files.length / FEWEST_FILES) }, (_, at) =>
-    withFiles(partition, files.slice(at * FEWEST_FILES, (at + 1) * FEWEST_FILES)),
+  return Array.from({ length: Math.ceil(files.length / length) }, (_, at) =>
+    withFiles(partition, files.slice(at * length, (at + 1) * length)),
   );
 }

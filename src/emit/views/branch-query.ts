@@ -2,7 +2,7 @@ import { join, type Sql, sql } from "../../duckdb/sql.ts";
 import type { Reader } from "../readers/reader.ts";
 import { branchEdges, type Edge } from "./bounds-guard.ts";
 import type { Member } from "./branches.ts";
-import { withoutDeleted } from "./deleted-rows.ts";
+import { rowNumbers, withoutDeleted } from "./deleted-rows.ts";
 import { fileList, type PathStyle, type Paths, pathsOf } from "./file-list.ts";
 import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
 import { sliceOf } from "./key-slices.ts";
@@ -68,7 +68,13 @@ function branchOf(
     ({ column, value, values }) => sql`${value ?? (directory?.lookup(values, column.type) as Sql)} AS ${column.alias}`,
   );
   const bounded = branchEdges(edges, members);
-  const selected = [sql`*`, ...(directory ? [sql`${directory.slot} AS key_slot`] : []), ...keys, ...bounded.selected];
+  const selected = [
+    sql`*`,
+    ...rowNumbers(members),
+    ...(directory ? [sql`${directory.slot} AS key_slot`] : []),
+    ...keys,
+    ...bounded.selected,
+  ];
   const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(fileList(paths, compact), rowsOf(members))}`;
 
   // These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them.

@@ -1,7 +1,7 @@
 // DuckDB pays about 10 µs for each file that a filter is tried on, but drops a whole UNION ALL branch at once where
 // the branch's constants or bounds rule it out. This module cuts a table's partitions into such branches.
 import { groupBy } from "../../model/group-by.ts";
-import type { Partition } from "../../model/snapshot.ts";
+import type { DataFile, Partition } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
 import type { PartitionColumn } from "./key-values.ts";
 
@@ -25,6 +25,8 @@ const COST = { branch: 350, column: 10, file: 20 };
 export const FEWEST_FILES = 200;
 /** A branch this much over the target size stays whole, since its halves would be further from the target. */
 const LARGEST_UNCUT = 1.4;
+/** Expanding this many characters of deleted rows, about 100 rows, takes as long as filtering one file. */
+const DELETED_TEXT_LIKE_A_FILE = 200;
 /** Most filters name a time, so branches are this much narrower in time than in other keys. */
 const TIME_WEIGHT = 4;
 
@@ -118,11 +120,16 @@ function halve(members: readonly Member[], column: number, size: number): Member
     if (at > 0 && distance < best.distance && member.ranks[column] !== sorted[at - 1]?.ranks[column]) {
       best = { at, distance };
     }
-    before += member.partition.files.length;
+    before += weightOf(member.partition.files);
   }
   return [sorted.slice(0, best.at), sorted.slice(best.at)];
 }
 
 function filesOf(members: readonly Member[]): number {
-  return members.reduce((count, { partition }) => count + partition.files.length, 0);
+  return members.reduce((count, { partition }) => count + weightOf(partition.files), 0);
+}
+
+/** How many files these count as, given that a query expands the deleted rows of each branch that it reads. */
+export function weightOf(files: readonly DataFile[]): number {
+  return files.reduce((weight, { deleted = "" }) => weight + 1 + deleted.length / DELETED_TEXT_LIKE_A_FILE, 0);
 }

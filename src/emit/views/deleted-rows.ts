@@ -12,9 +12,22 @@ const DIGITS = 16;
 /** A row is numbered by its file's place in the branch, and then by its position in the file. */
 const ROWS_IN_A_FILE = 2 ** 40;
 
-/** The branch without the deleted rows of these files. It must give `filename` and `file_row_number`. */
-export function withoutDeleted(branch: Sql, members: readonly { partition: Partition; paths: Paths }[]): Sql {
-  if (!members.some(({ partition }) => partition.files.some((file) => file.deleted))) return branch;
+type Located = { readonly partition: Partition; readonly paths: Paths };
+
+const hasDeleted = (members: readonly Located[]) =>
+  members.some(({ partition }) => partition.files.some((file) => file.deleted));
+
+/**
+ * What the SELECT that calls the reader must add for `withoutDeleted`. It is the reader's virtual column: DuckDB 1.4
+ * fails on the option of that name beside a `schema` of names.
+ */
+export function rowNumbers(members: readonly Located[]): Sql[] {
+  return hasDeleted(members) ? [sql`file_row_number`] : [];
+}
+
+/** The branch without the deleted rows of these files. */
+export function withoutDeleted(branch: Sql, members: readonly Located[]): Sql {
+  if (!hasDeleted(members)) return branch;
   const files = members.flatMap(({ partition, paths }) =>
     wholePaths(paths).flatMap((path, at) => {
       const { deleted } = partition.files[at] ?? {};
@@ -26,7 +39,7 @@ export function withoutDeleted(branch: Sql, members: readonly { partition: Parti
   const place = sql`instr(${digests}, substr(sha256(filename), 1, ${DIGITS})) // ${DIGITS + 1}`;
   const deleted = deletedRows(files.map((file) => file.deleted));
   // NOT IN always hashes the deleted rows. With ANTI JOIN, DuckDB may hash the table's instead.
-  return sql`SELECT * FROM (${branch})
+  return sql`SELECT * EXCLUDE (file_row_number) FROM (${branch})
       WHERE ${place} * ${ROWS_IN_A_FILE} + file_row_number NOT IN (${deleted})`;
 }
 

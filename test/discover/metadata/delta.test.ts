@@ -126,7 +126,7 @@ test("more files than the limit fail the table", async () => {
 
 test.each([
   ["the column mapping mode hash", () => [metaData({ id: "integer" }, [], { "delta.columnMapping.mode": "hash" })]],
-  ["the reader feature catalogManaged", () => [protocol(["catalogManaged"])]],
+  ["the reader feature futureFeature", () => [protocol(["futureFeature"])]],
   ["more than 20,000,000 deleted rows", ({ add }) => [{ add: { ...add, ...HUGE_VECTOR } }, remove("0")]],
 ])("a table with %s is left to delta_scan", async (reason, actions) => {
   const { delta, adds } = await numbered(1);
@@ -161,4 +161,10 @@ test("a log in S3 is replayed there, and cannot name a local file", async () => 
   const { outcomes, rows } = await catalogOf({ endpointUrl: glue.endpoint });
   expect(outcomes).toEqual({ "db.good": "built", "db.bad": "failed not-s3" });
   expect(await rows("SELECT path FROM _catalog.files")).toEqual([{ path: "s3://lake/good/1" }]);
+});
+
+test("a table whose latest commits are with its catalog is skipped", async () => {
+  const { delta, adds } = await numbered(1);
+  delta.commit(0, protocol(["catalogManaged"]), ID, ...adds);
+  expect((await build(delta)).outcomes).toEqual({ "db.t": "skipped catalog-managed" });
 });

@@ -69,6 +69,17 @@ test("a deletion vector replaces position deletes, in a file of many row groups"
   });
 });
 
+test("deletes apply to files that are read by name", async () => {
+  const properties = { "schema.name-mapping.default": JSON.stringify([{ "field-id": 1, names: ["file_row_number"] }]) };
+  const table = await icebergTable({ schemas: [[ID]], properties });
+  const file = await table.data("SELECT range + 10 AS file_row_number FROM range(3)", { fields: [] });
+  const catalog = await table.build([
+    table.manifest([file]),
+    table.manifest([await table.positionDeletes([[file, [1]]])]),
+  ]);
+  await onEachEngine(catalog, async (rows) => expect(await idsOf(rows)).toEqual([10, 12]));
+});
+
 test("a damaged deletion vector or a missing delete file fails the table", async () => {
   const table = await icebergTable({ schemas: [[ID, TAG]], version: 3 });
   const file = await numbers(table, 0, 5);

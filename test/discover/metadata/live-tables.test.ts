@@ -73,7 +73,7 @@ test("a metadata file that is gone or damaged fails its table alone", async () =
 
 test("a script with live tables loads without their extensions, and serves its other tables", async () => {
   const folder = writeFiles(scratch(), {
-    "ice/1.metadata.json": { ...METADATA, "format-version": 4 },
+    "ice/1.metadata.json": METADATA,
     "plain/a": "5\n",
   });
   const delta = await deltaTable(join(folder, "delta"));
@@ -83,7 +83,7 @@ test("a script with live tables loads without their extensions, and serves its o
     deltaRecord("delta", "delta"),
     tableRecord({ name: "plain", location: "plain", format: "text" }),
   ];
-  const snapshot = await savedCatalog(records, { folder, delta: "live" });
+  const snapshot = await savedCatalog(records, { folder, delta: "live", iceberg: "live" });
   const { run, rows } = await duckdb();
   await run("SET autoload_known_extensions = false");
   await run(withoutSetup(toSql(snapshot, {})));

@@ -1,3 +1,4 @@
+import { UnsupportedError } from "../../../model/errors.ts";
 import { tooManyFiles } from "../../../storage/scan/list-objects.ts";
 import type { DiscoveryContext } from "../../sources/source.ts";
 import type { NamedFile } from "../named-files.ts";
@@ -19,9 +20,9 @@ export interface DeltaState {
   readonly obstacle?: string | undefined;
 }
 
-/** Reader features that we apply, or that change nothing for us. A variant column is left out of its table. */
+/** Reader features that we apply, or that change nothing for us. A variant or geospatial column is left out of its table. */
 const KNOWN_FEATURES =
-  /^(timestampNtz|v2Checkpoint|vacuumProtocolCheck|deletionVectors|columnMapping|(typeWidening|variantType|variantShredding)(-preview)?)$/;
+  /^(timestampNtz|v2Checkpoint|vacuumProtocolCheck|deletionVectors|columnMapping|geospatial|(typeWidening|variantType|variantShredding)(-preview)?)$/;
 
 /** Replays the log from its end, so the first word on each file stands, and we can stop once files are of no use. */
 export async function replayDelta(root: string, live: boolean, context: DiscoveryContext): Promise<DeltaState> {
@@ -54,6 +55,7 @@ export async function replayDelta(root: string, live: boolean, context: Discover
     if (files.length > context.maxFiles) throw tooManyFiles(context.maxFiles);
     context.onFiles?.(files.length - known);
     if (!metadata || !protocol) continue;
+    assertNotCatalogManaged(protocol);
     const obstacle = obstacleIn(protocol, metadata);
     if (live || obstacle) return { metadata, protocol, files: [], obstacle };
     readStatistics ??= statisticsReader(deltaSchema(metadata, protocol).fields);
@@ -62,6 +64,15 @@ export async function replayDelta(root: string, live: boolean, context: Discover
   }
   if (!metadata || !protocol) throw invalidMetadata(folder, `has no ${metadata ? "protocol" : "metaData"} action`);
   return { metadata, protocol, files };
+}
+
+/** Its latest commits may be known to its catalog alone, so neither we nor `delta_scan` can read it from its folder. */
+function assertNotCatalogManaged({ readerFeatures }: Protocol): void {
+  if (!readerFeatures?.some((feature) => /^catalog(Managed|Owned)/.test(feature))) return;
+  throw new UnsupportedError(
+    "catalog-managed",
+    "it is a catalog-managed Delta table, whose log lacks its latest commits; query it through its own catalog.",
+  );
 }
 
 function obstacleIn({ minReaderVersion, readerFeatures }: Protocol, { configuration, format }: Metadata) {

@@ -8,6 +8,7 @@ import { fieldsOf, parseObject } from "./json.ts";
 export function sparkColumns(schema: string, instant: "timestamp" | "timestamptz"): DeclaredColumn[] {
   function typeOf(type: unknown, depth: number): ColumnType {
     assertTypeDepth(depth);
+    if (typeof type === "string" && type.startsWith("geo")) throw unreadableType(`the type ${type}`);
     if (!isObject(type)) return type === "timestamp" ? { kind: instant } : parseHiveType(String(type));
     switch (type.type) {
       case "array":

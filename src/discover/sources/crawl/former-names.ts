@@ -61,7 +61,7 @@ async function formerTable(
   built: BuiltTables,
 ): Promise<FoundTable | undefined> {
   const folder = folderOf(old.location);
-  if (old.layout.kind === "delta") {
+  if (old.layout.kind === "delta" || old.layout.kind === "iceberg") {
     const heir = heirs.find((table) => !table.group && table.folder === folder);
     return heir && heir !== namesake ? { ...heir, name: old.name, note: formerNameNote([heir.name]) } : undefined;
   }

@@ -1,5 +1,6 @@
 import type { Memo } from "../../../cache/cache.ts";
 import { CatalogError } from "../../../model/errors.ts";
+import { groupBy } from "../../../model/group-by.ts";
 import { asFolder, folderOf, isS3, splitS3 } from "../../../model/location.ts";
 import { assertLocalExists } from "../../../storage/local-store.ts";
 import { listObjects, objectAt } from "../../../storage/scan/list-objects.ts";
@@ -26,6 +27,8 @@ export interface Inventory {
   readonly files: readonly CrawledFile[];
   /** Folders whose own metadata says which of their files count. */
   readonly managed: ReadonlyMap<string, Managed>;
+  /** The metadata files of Iceberg tables, by the table's folder. */
+  readonly icebergMetadata: ReadonlyMap<string, readonly StoredObject[]>;
   readonly leftOut: readonly { readonly path: string; readonly why: Omission }[];
   /** How many objects Athena would read under each folder: in all, and in the folders below it. */
   readonly visible: ReadonlyMap<string, { readonly all: number; readonly below: number }>;
@@ -37,6 +40,9 @@ const MARKERS = [
   ["spark-stream", /(?<=^|\/)_spark_metadata\/./],
   ["iceberg", /(?<=^|\/)metadata\/([^/]+\.metadata\.json(\.gz)?|version-hint\.text)$/],
 ] as const;
+
+/** Hadoop's local file system leaves a hidden checksum beside each, which this does not match. */
+const ICEBERG_METADATA = /\/metadata\/[^/.][^/]*\.metadata\.json(\.gz)?$/;
 
 /** What writers and desktops leave behind. Other hidden objects may be data, so they are reported. */
 const LITTER = /(^|\/)(\.|_(SUCCESS|metadata|common_metadata|committed|started|temporary))|(^|\/|\$)$/;
@@ -84,7 +90,9 @@ export async function takeInventory(
   const isStray = ({ content }: CrawledFile) => content.kind === "unknown" || content.kind === "blank";
   for (const { path } of files.filter(isStray)) leftOut.push({ path, why: "stray" });
   const partial = oneFile || objects.some(({ path }) => !selects(path.slice(root.length)));
-  return { root, partial, files: files.filter((file) => !isStray(file)), managed, leftOut, visible };
+  const metadata = objects.filter(({ path }) => ICEBERG_METADATA.test(path));
+  const icebergMetadata = groupBy(metadata, ({ path }) => path.replace(ICEBERG_METADATA, "/"));
+  return { root, partial, icebergMetadata, files: files.filter((file) => !isStray(file)), managed, leftOut, visible };
 }
 
 async function listLocation(location: string, context: DiscoveryContext) {
@@ -104,7 +112,7 @@ function managedFolders(objects: readonly StoredObject[], root: string): Invento
     const name = path.slice(root.length);
     for (const [kind, marker] of MARKERS) {
       const at = name.search(marker);
-      // A Delta table may keep another format's metadata too, and its log is the one that we can read.
+      // A Delta table may keep another format's metadata too, and its log is the one that is current.
       if (at >= 0 && folders.get(root + name.slice(0, at)) !== "delta") folders.set(root + name.slice(0, at), kind);
     }
   }

@@ -3,6 +3,7 @@ import { CatalogError, UnsupportedError, UsageError } from "../../../model/error
 import { groupBy } from "../../../model/group-by.ts";
 import { asFolder, normaliseLocation } from "../../../model/location.ts";
 import { problemOf } from "../../../model/problem.ts";
+import { currentMetadata, icebergFormat } from "../../metadata/iceberg/metadata-files.ts";
 import { compilePattern } from "../selection.ts";
 import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
 import type { SourceOptions } from "../source-kinds.ts";
@@ -19,7 +20,6 @@ const OMISSIONS: Readonly<Record<Omission, string>> = {
 };
 
 const UNREADABLE_FOLDERS = {
-  iceberg: "is an Iceberg table, and only its catalog knows which files are current; register it in Glue.",
   hudi: "is a Hudi table, which keeps old versions of its files, so a listing would repeat rows; export it as Parquet.",
   "spark-stream":
     "is written by a Spark stream, whose failed batches leave files that would repeat rows; have Spark copy it to another folder, or write it as Delta.",
@@ -63,7 +63,7 @@ function crawlLocation(location: string): string {
 }
 
 function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: Selection): Generator<SourceEntry> {
-  const { root, managed, visible } = found;
+  const { root, visible } = found;
   const database = databaseOf(root);
   // What was left out is told with a table of the nearest folder above it, or else by itself.
   const owners = new Map(tables.toReversed().map(({ folder, name }) => [folder, name]));
@@ -75,9 +75,7 @@ function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: 
     if (!selection.table(database, name)) continue;
     const identity = { database, name };
     try {
-      const table = group
-        ? crawledTable(identity, group, visible)
-        : managedTable(identity, folder, managed.get(folder) as Managed);
+      const table = group ? crawledTable(identity, group, visible) : managedTable(identity, folder, found);
       yield {
         kind: "table",
         table: {
@@ -104,12 +102,13 @@ function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: 
   }
 }
 
-function managedTable(identity: { database: string; name: string }, location: string, format: Managed): SourceTable {
-  if (format !== "delta") throw new UnsupportedError(format, `${location} ${UNREADABLE_FOLDERS[format]}`);
-  const layout = { kind: "delta", live: false } as const;
-  return {
-    definition: { source: "crawl", ...identity, location, columns: [], keys: [], format: { kind: "parquet" }, layout },
-  };
+function managedTable(identity: { database: string; name: string }, location: string, found: Inventory): SourceTable {
+  const kind = found.managed.get(location) as Managed;
+  const table = { source: "crawl", ...identity, location, columns: [], keys: [] } as const;
+  if (kind === "delta") return { definition: { ...table, format: { kind: "parquet" }, layout: { kind, live: false } } };
+  if (kind !== "iceberg") throw new UnsupportedError(kind, `${location} ${UNREADABLE_FOLDERS[kind]}`);
+  const format = icebergFormat(currentMetadata(location, found.icebergMetadata.get(location) ?? []));
+  return { definition: { ...table, format, layout: { kind } } };
 }
 
 function omissionNotes(objects: Inventory["leftOut"] = []) {

@@ -1,4 +1,4 @@
-import type { Database, GlueClient, Partition, SchemaReference, Segment, Table } from "@aws-sdk/client-glue";
+import type { Catalog, Database, GlueClient, Partition, SchemaReference, Segment, Table } from "@aws-sdk/client-glue";
 import pLimit from "p-limit";
 import { type Aws, DEFAULT_CONCURRENCY } from "../../../storage/aws/clients.ts";
 import { explainAwsError } from "../../../storage/aws/errors.ts";
@@ -62,6 +62,16 @@ export function glueApi(aws: Aws) {
 
   return {
     concurrency: limit.concurrency,
+
+    /** Every catalog below an account's default one. */
+    async catalogs(ParentCatalogId: string | undefined): Promise<Catalog[]> {
+      const found: Catalog[] = [];
+      const answers = pages(["GetCatalogs", "the catalog"], (client, sdk, NextToken) =>
+        client.send(new sdk.GetCatalogsCommand({ ParentCatalogId, Recursive: true, NextToken }), options),
+      );
+      for await (const page of answers) found.push(...(page.CatalogList ?? []));
+      return found;
+    },
 
     async databases(CatalogId: string | undefined): Promise<Database[]> {
       const found: Database[] = [];

@@ -1,6 +1,7 @@
 import type { Table } from "@aws-sdk/client-glue";
 import type { ErrorCode } from "../../../model/error-codes.ts";
 import { UnsupportedError } from "../../../model/errors.ts";
+import { isObject } from "../../../model/json.ts";
 
 type TableKind = "iceberg" | "delta" | "spark" | "hive";
 
@@ -21,7 +22,8 @@ const NOT_FILES = /^(table|view|kinesis|kafka|dynamodb|mongodb|documentdb|redshi
 const SKIPPED: readonly { code: ErrorCode; matches(record: Table): unknown; reason: string }[] = [
   {
     code: "federated",
-    matches: (record) => record.FederatedTable,
+    matches: (record) =>
+      record.FederatedTable && !(isS3Tables(record.FederatedTable) && record.Parameters?.metadata_location),
     reason: "it is a federated table, which lives outside the catalog; query it in Athena.",
   },
   {
@@ -74,7 +76,7 @@ export function kindOf(record: Table): TableKind {
   const skipped = SKIPPED.find((kind) => kind.matches(record));
   if (skipped) throw new UnsupportedError(skipped.code, skipped.reason);
   const [type, provider] = [setting(record, "table_type"), setting(record, PROVIDER)];
-  if (type === "iceberg") return "iceberg";
+  if (type === "iceberg" || isS3Tables(record.FederatedTable)) return "iceberg";
   if (type === "delta" || provider === "delta") return "delta";
   // Where Hive has no SerDe or types for a table, Spark stores one dummy column or none, and no real input format.
   const { InputFormat = "", Columns = [] } = record.StorageDescriptor ?? {};
@@ -84,8 +86,13 @@ export function kindOf(record: Table): TableKind {
   return provider && provider !== "hive" && dummy ? "spark" : "hive";
 }
 
+/** S3 Tables shows in Glue as federated, but its records name Iceberg metadata files that S3 serves. */
+export function isS3Tables(federation: unknown): boolean {
+  return isObject(federation) && federation.ConnectionName === "aws:s3tables";
+}
+
 export function assertNotFederated(federation: unknown): void {
-  if (!federation) return;
+  if (!federation || isS3Tables(federation)) return;
   throw new UnsupportedError(
     "federated",
     "it is a federated database, which lives outside the catalog; query it in Athena.",

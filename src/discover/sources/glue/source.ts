@@ -11,6 +11,7 @@ import type { SourceOptions } from "../source-kinds.ts";
 import { type DatabaseAddress, type GlueApi, glueApi } from "./api.ts";
 import { interleave } from "./interleave.ts";
 import { assertNotFederated } from "./kinds.ts";
+import { reportOtherCatalogs } from "./other-catalogs.ts";
 import { tableOf } from "./table.ts";
 
 /** The tables of a live Glue Data Catalog. Databases are walked side by side, so their tables come in no set order. */
@@ -46,9 +47,13 @@ export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source 
     }
 
     const listed = await api.databases(catalogId);
+    // Whoever names a catalog, or some tables, wants no word of the others.
+    const wantsAll = !catalogId?.includes(":") && selection.table("s3tablescatalog", "");
+    const otherCatalogs = wantsAll ? reportOtherCatalogs(api, catalogId) : undefined;
     for (const { Name = "", CatalogId } of listed) context.onGlueDatabase?.(Name, CatalogId);
     const databases = listed.filter((database) => selection.database(database.Name ?? ""));
     for await (const entries of interleave(databases.map(walk), api.concurrency)) yield* entries;
+    for (const problem of (await otherCatalogs?.()) ?? []) yield { kind: "problem", problem };
   };
 }
 

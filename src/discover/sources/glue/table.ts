@@ -3,6 +3,7 @@ import type { Layout, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { parseHiveType } from "../../../model/hive-types.ts";
 import type { Note } from "../../../model/snapshot.ts";
+import { icebergFormat } from "../../metadata/iceberg/metadata-files.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
 import { type DeclaredColumn, tableColumns } from "../../metadata/schemas/columns.ts";
 import type { SourceTable } from "../source.ts";
@@ -53,8 +54,7 @@ async function shapeOf(record: Table, origin: RecordOrigin): Promise<Shape> {
       if (!metadata) {
         throw new CatalogError("invalid-metadata", "this Iceberg table has no metadata_location; register it again.");
       }
-      const gzip = /\.gz(\.metadata\.json)?$/.test(metadata);
-      const format = { kind: "iceberg", metadataLocation: locate(metadata), ...(gzip && { gzip }) } as const;
+      const format = icebergFormat(locate(metadata));
       const location = locate(record.StorageDescriptor?.Location || metadata);
       return { location, columns: [], keys: [], format, layout: { kind: "iceberg" } };
     }

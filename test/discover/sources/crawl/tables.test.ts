@@ -129,7 +129,7 @@ describe("finding tables", () => {
     expect(await (await duckdb({ path: out })).rows("FROM lake.orders")).toEqual([{ id: 1, item: "o1" }]);
   });
 
-  test("Delta is replayed; Iceberg, Hudi, ORC and Spark streams are skipped", async () => {
+  test("Delta is replayed; Iceberg of unknown version, Hudi, ORC and Spark streams are skipped", async () => {
     const fields = [{ name: "id", type: "integer", nullable: true, metadata: {} }];
     const log = [
       { protocol: { minReaderVersion: 1, minWriterVersion: 2 } },
@@ -140,7 +140,7 @@ describe("finding tables", () => {
       "d/_delta_log/00000000000000000000.json": log.map((action) => JSON.stringify(action)).join("\n"),
       "d/old.parquet": order(1),
       "d/new.parquet": order(2),
-      "i/metadata/00001-a.metadata.json": "{}",
+      "i/metadata/a.metadata.json": "{}",
       "i/data/a.parquet": order(1),
       "h/.hoodie/hoodie.properties": "a=b",
       "h/p=1/a.parquet": order(1),
