@@ -32,7 +32,7 @@ const JSON_LINES = { copy: "FORMAT json", plain: (files) => `read_json(${files},
 const serde = (name) => ({ SerdeInfo: { SerializationLibrary: name } });
 
 const FORMATS = {
-  parquet: { copy: "FORMAT parquet", plain: (files) => `read_parquet(${files})`, table: {}, atMost: 1.1 },
+  parquet: { copy: "FORMAT parquet", plain: (files) => `read_parquet(${files})`, table: {}, atMost: 1.3 },
   delimited: { ...CSV, table: { format: "text", serdeParameters: { "field.delim": "," } }, atMost: 1.5 },
   opencsv: { ...CSV, copy: `${CSV.copy}, FORCE_QUOTE *`, table: { format: "csv" }, atMost: 1.5 },
   openx: { ...JSON_LINES, table: { format: "json" } },

@@ -30,6 +30,7 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
   const session = await openSession(options);
   const tables = new Tables(session, lifetimes);
   let opening: Promise<Evaluator> | undefined;
+  const withFileTypes = (table: TableSnapshot) => session.withFileTypes(table, { mostFiles: MOST_FOOTERS });
 
   function evaluator(): Promise<Evaluator> {
     session.aws.signal.throwIfAborted();
@@ -57,12 +58,12 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
       const prefetched = await prefetchFirstTable(source);
       const open = async (database: string, table: string) =>
         tables.open(await (prefetched.get(nameKey(database, table)) ?? tables.metadata(database, table)));
-      const withFileTypes = (table: TableSnapshot) => session.withFileTypes(table, { mostFiles: MOST_FOOTERS });
       return rewrite(source, { ...(await evaluator()), options, open, withFileTypes });
     },
     async tablesNamed(source) {
       const references = findReferences(await parseQuery((await evaluator()).runSql, source));
-      return [...new Set(await Promise.all(references.map(({ database, table }) => tables.whole(database, table))))];
+      const named = await Promise.all(references.map(({ database, table }) => tables.whole(database, table)));
+      return Promise.all([...new Set(named)].map(withFileTypes));
     },
     async close() {
       session.close();

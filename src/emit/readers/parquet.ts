@@ -1,4 +1,4 @@
-import { castText, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
+import { castText, join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import type { Column, ColumnType } from "../../model/columns.ts";
 import { hasBinary, type ParquetFormat, type StoredField, typesByName } from "../../model/parquet-types.ts";
 import { forThisVersion, membersOf } from "./parquet-scalars.ts";
@@ -49,12 +49,15 @@ export function parquetReader(
   const schema = pieces.expand(
     castText(new Map(entries.length > 0 ? entries : [[ids ? "-1" : "none", { name: "none", type: sql`BOOLEAN` }]])),
   );
+  const options = [sql`filename = true, hive_partitioning = false`];
+  if (bytesAsText) options.push(sql`binary_as_string = true`);
+  if (rowNumbers) options.push(sql`file_row_number = true`);
+  // Statistics leave NaN out, so DuckDB would skip a row group whose NaN passes the filter.
+  if (fileTypes) options.push(sql`can_have_nan = true`);
   return {
     scan: (files, rows) => sql`read_parquet(${files},
         schema = ${schema}::MAP(${ids ? sql`INTEGER` : sql`VARCHAR`}, STRUCT(name VARCHAR, type VARCHAR, default_value VARCHAR)),
-        filename = true, hive_partitioning = false${bytesAsText ? sql`, binary_as_string = true` : sql``}${
-          rows ? sql`, explicit_cardinality = ${rows}` : sql``
-        }${rowNumbers ? sql`, file_row_number = true` : sql``})`,
+        ${join(options)}${rows ? sql`, explicit_cardinality = ${rows}` : sql``})`,
     layers,
     columns: plans.map((plan) => plan.value),
   };

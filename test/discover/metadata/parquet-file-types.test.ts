@@ -83,6 +83,8 @@ test("a rewritten query reads the footers of the large files that it keeps, once
       await cache.convertGlueTableQuery("FROM glue.d.t WHERE p = 1");
       expect(keysRead()).toEqual(expected);
     }
+    await cache.getGlueTableViewSetupSql("FROM glue.d.t");
+    expect(keysRead()).toEqual(["t/p=2/big"]);
   } finally {
     await cache.close();
   }

@@ -32,6 +32,8 @@ const ZONES = ["UTC", "Asia/Tokyo"];
 const MOMENT = 1773479107123000n;
 const POINT = geojsonToWkb({ type: "Point", coordinates: [1, 256] });
 const GEO = { version: "1.0.0", primary_column: "v", columns: { v: { encoding: "WKB", geometry_types: [] } } };
+const time = (unit, isAdjustedToUTC) =>
+  scalar({ type: "INT64", logical_type: { type: "TIME", unit, isAdjustedToUTC } });
 const hex = (bytes) => Buffer.from(bytes).toString("hex").toUpperCase();
 
 /** The texts of `select` in each zone must be `gives`; or the query must fail with a message that matches it. */
@@ -122,6 +124,18 @@ const CASES = [
     footer: true,
   },
   { file: [TEXT, ["NULL"]], type: "int", gives: /column v is int, but the file has varchar/ },
+  { file: [timestamp("MICROS", false), [MOMENT]], type: "timestamptz", select: "epoch_us(v)", gives: [String(MOMENT)] },
+  {
+    file: [timestamp("NANOS", true), [MOMENT * 1000n]],
+    type: "timestamptz",
+    select: "epoch_us(v)",
+    gives: [String(MOMENT)],
+  },
+  { file: [DATE, [1]], type: "timestamptz", select: "epoch_ms(v)", gives: ["86400000"] },
+  { file: [timestamp("MICROS", true), [MOMENT]], type: "timestamp_ns", gives: ["2026-03-14 09:05:07.123"] },
+  { file: [timestamp("NANOS", false), [1n]], type: "timestamp_ns", gives: ["1970-01-01 00:00:00.000000001"] },
+  { file: [time("MICROS", true), [1_500_000n]], type: "time", gives: ["00:00:01.5"] },
+  { file: [time("NANOS", false), [1_500_000_000n]], type: "time", gives: ["00:00:01.5"] },
   { file: [DOUBLE, [null]], type: "date", gives: [null] },
 ];
 
@@ -166,6 +180,12 @@ test("a crawl that widens a column filters by the wider type", async () => {
   writeFile(join(folder, "t/part-1.parquet"), quantities(DOUBLE, [9.5]));
   const { tables } = await discover({ crawl: [join(folder, "t")], cache: false });
   await check(tables[0], { select: "qty", where: "qty < 2.4", gives: ["1.0", "2.0"] });
+});
+
+test("a filter on files of known types keeps a NaN, which their statistics leave out", async () => {
+  const table = await parquetTable(scratch(), { qty: "double" }, { a: quantities(DOUBLE, [1, Number.NaN, 2]) });
+  const definition = { ...table.definition, format: { kind: "parquet", fileTypes: [] } };
+  await check({ ...table, definition }, { select: "qty", where: "qty > 5", gives: ["nan"] });
 });
 
 test("a wide table is checked too", async () => {

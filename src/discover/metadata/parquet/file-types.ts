@@ -31,7 +31,8 @@ const FILES_WORTH_SAMPLING = 100;
 const MOST_FAILURES = 8;
 /** Each way of reading is one more scan in the view. Files that need yet another are checked by the query. */
 const MOST_READINGS = 50;
-const UNREADABLE_CODECS = ["LZ4", "LZO"];
+/** Who cannot read each of these codecs. */
+const UNREADABLE_CODECS: Readonly<Record<string, string>> = { LZ4: "DuckDB before 2.0", LZO: "DuckDB" };
 
 export interface FileTypeOptions {
   /** Read the footers of small files too. */
@@ -75,8 +76,8 @@ export async function learnFileTypes(
       memo ??= openMemo();
       const footer = await readFooter({ ...file, path }, context.store, await memo);
       verdicts.set(file, judge(partition.reading?.columns ?? definition.columns, footer));
-      const codec = footer.codecs.find((used) => UNREADABLE_CODECS.includes(used));
-      if (codec) codecs.push(`${path} is compressed with ${codec}`);
+      const codec = footer.codecs.find((used) => used in UNREADABLE_CODECS);
+      if (codec) codecs.push(`${path} is compressed with ${codec}, which ${UNREADABLE_CODECS[codec]} cannot read`);
     } catch (error) {
       context.signal?.throwIfAborted();
       // DuckDB reads some files that we cannot, and names the damaged ones itself.
@@ -100,11 +101,7 @@ export async function learnFileTypes(
   const changing = new Set(open);
   const large = open.some(({ files }) => files.some(({ size }) => size >= LARGE_FILE_BYTES));
   const notes = [
-    ...noteOf(
-      "unreadable-codec",
-      codecs,
-      ", which DuckDB cannot read; write it again with Snappy, Zstandard or LZ4_RAW.",
-    ),
+    ...noteOf("unreadable-codec", codecs, "; write it again with Snappy, Zstandard or LZ4_RAW."),
     ...noteOf("footers-unread", large ? faults : [], " Without their footers, large files are filtered more slowly."),
   ];
   return {
