@@ -9,7 +9,6 @@ import type { ScalarType } from "../../model/parquet-types.ts";
 const MEMBERS = {
   boolean: "BOOL",
   integer: "HUGEINT",
-  bigint: "BIGINT",
   double: "DOUBLE",
   // It has room for the 19 digits of any BIGINT.
   decimal: "DECIMAL(38,19)",
@@ -43,6 +42,8 @@ const EVERY_FAMILY: readonly Tag[] = [
   "time",
   "uuid",
 ];
+
+const DAYS_TO_YEAR_9999 = 2_932_896;
 
 interface Conversion {
   /** The tag of the member that has the column's own type. Narrower types land there too. */
@@ -133,15 +134,15 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
     case "boolean":
       return { own: "boolean", others: [], exact: (union, to) => [parsed(union, "(true|false)", to)] };
     case "date":
-      // Athena takes a 32-bit integer for days since 1970.
       return {
         own: "date",
-        others: ["bigint", "timestamp"],
-        without: ["integer"],
-        exact: (union, to) => [
-          sql`DATE '1970-01-01' + ${member(union, "int")}`,
-          parsed(union, "(\\d{4}-..-..)( 00:00:00)?", to),
-        ],
+        others: ["integer", "timestamp"],
+        usual(union) {
+          // Athena takes an integer for days since 1970. A larger one is something else, such as 20260314.
+          const days = member(union, "integer");
+          return sql`CASE WHEN abs(${days}) <= ${DAYS_TO_YEAR_9999} THEN DATE '1970-01-01' + ${days}::INT END`;
+        },
+        exact: (union, to) => [parsed(union, "(\\d{4}-..-..)( 00:00:00)?", to)],
       };
     case "timestamp":
     case "timestampns":
@@ -206,12 +207,7 @@ export function membersOf(type: ScalarType, few: boolean): Sql {
   // DuckDB fills a missing column from a default that is text.
   const tags = new Set<Tag>(["varchar", ...others, ...(few ? [] : EVERY_FAMILY)]);
   const rest = [...tags].filter((tag) => tag !== own && !without.includes(tag));
-  const days = type.kind === "date" ? [sql`int INT`] : [];
-  return join([
-    sql`${verbatim(own)} ${typeSql(type)}`,
-    ...days,
-    ...rest.map((tag) => verbatim(`${tag} ${MEMBERS[tag]}`)),
-  ]);
+  return join([sql`${verbatim(own)} ${typeSql(type)}`, ...rest.map((tag) => verbatim(`${tag} ${MEMBERS[tag]}`))]);
 }
 
 /** `membersOf` as an expression, for the DuckDB that evaluates it. */

@@ -16,11 +16,9 @@ export interface ColumnPlan {
   readonly value: Sql;
 }
 
-export interface ScanContext extends Pick<Place, "bytesAsText" | "unionOf"> {
+export interface ScanContext extends Pick<Place, "bytesAsText" | "unionOf" | "share"> {
   /** The UNION for text, as a type that can be cast to. */
   readonly textUnion: Sql;
-  /** What stands in the `schema` for the value of this expression. */
-  share(piece: Sql): Sql;
 }
 
 /**
@@ -43,7 +41,7 @@ export function planUnknown(
     // Only a zoned timestamp's text depends on the session, so one in UTC reads text plainly. That is faster, and
     // takes the JSON annotation too, which no UNION does.
     const plainInUtc = bytesAsText && !containsType(type, (inner) => !isText(inner));
-    const place = { path, depth: 0, bytesAsText, unionOf: plainInUtc ? () => textUnion : context.unionOf };
+    const place = { ...context, path, depth: 0, unionOf: plainInUtc ? () => textUnion : context.unionOf };
     const plan = planValue(type, undefined, place);
 
     let alias = `c${index}`;

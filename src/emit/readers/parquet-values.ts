@@ -29,6 +29,8 @@ export interface Place {
   readonly bytesAsText: boolean;
   /** The UNION as which to read a scalar. `known` tells whether the file's type is. */
   unionOf(type: ScalarType, path: string, known: boolean): Sql;
+  /** What stands in the scan's `schema` for the value of this expression. */
+  share(piece: Sql): Sql;
 }
 
 export const plainly = (type: ColumnType): ValuePlan => ({ type: typeSql(type), convert: (value) => value });
@@ -125,9 +127,15 @@ function asCount(column: ScalarType, stored: StoredScalar, place: Place): ValueP
     const count = stored.unit === "ms" ? sql`epoch_ms` : sql`epoch_us`;
     return { type: typeSql(stored), convert: (value) => sql`${count}(${value})` };
   }
-  // Of other times in nanoseconds, DuckDB before 2.0 keeps only the microseconds.
-  if (stored.kind !== "timestampns") return refused(column, stored, place);
-  return { type: typeSql(stored), convert: (value) => sql`epoch_ns(${value})` };
+  if (stored.kind === "timestampns") return { type: typeSql(stored), convert: (value) => sql`epoch_ns(${value})` };
+  if (stored.kind === "time") return refused(column, stored, place);
+  // Of a zoned timestamp, DuckDB before 2.0 keeps only the microseconds.
+  const isRecent = sql`version() >= 'v2'`;
+  const error = refusal(column, describe(stored), place, ", or use DuckDB 2.0");
+  return {
+    type: place.share(sql`CASE WHEN ${isRecent} THEN 'TIMESTAMPTZ_NS' ELSE 'TIMESTAMPTZ' END`),
+    convert: (value) => sql`CASE WHEN ${isRecent} THEN epoch_ns(${value}) WHEN ${value} IS NOT NULL THEN ${error} END`,
+  };
 }
 
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {

@@ -46,8 +46,7 @@ const moment = (unit, perMilli, zoned) => ({
   reads: {
     timestamp: [MOMENT],
     string: [zoned ? `${MOMENT}+00` : MOMENT],
-    // DuckDB before 2.0 drops the last three digits.
-    ...(!(zoned && unit === "NANOS") && { bigint: [String(MILLIS * perMilli)] }),
+    bigint: [String(MILLIS * perMilli)],
   },
   needsFooter: ["bigint", "string"],
 });
@@ -63,9 +62,9 @@ export const FILE_TYPES = {
     reads: each(["boolean", "string"], ["true"]),
     needsFooter: ["string"],
   },
-  int8: { type: annotated("INT32", "INT_8"), values: [1, 2, 3], reads: whole(1, 2, 3) },
+  int8: { type: annotated("INT32", "INT_8"), values: [1, 2, 3], reads: { ...whole(1, 2, 3), date: DAYS } },
   int32: { type: INT32, values: [1, 2, 3], reads: { ...whole(1, 2, 3), date: DAYS } },
-  int64: { type: INT64, values: [1n, 2n, 3n], reads: whole(1, 2, 3) },
+  int64: { type: INT64, values: [1n, 2n, 3n], reads: { ...whole(1, 2, 3), date: DAYS } },
   int64_long: {
     type: INT64,
     values: [MILLIS],
@@ -204,9 +203,14 @@ export async function matrixOf(folder, shapeName, fileTypes = Object.keys(FILE_T
   );
 }
 
+/** DuckDB before 2.0 drops the last three digits of a zoned timestamp. */
+export const cannotRead = ({ fileType, columnType }, version) =>
+  fileType === "nanos_utc" && columnType === "bigint" && version < "DuckDB 2";
+
 /** Checks one pair's values or error, and that filters keep the rows that they are true for. `how` is a key of `tables`. */
 export async function checkPair(db, version, pair, how) {
-  const { columnType, shape, expected } = pair;
+  const { columnType, shape } = pair;
+  const expected = cannotRead(pair, version) ? undefined : pair.expected;
   const label = `${pair.fileType} as ${columnType}, ${how}, on ${version}`;
   const from = `(${tableQuery(pair.tables[how])})`;
   const filters = COLUMN_TYPES[columnType].flatMap((constant) =>
