@@ -37,8 +37,8 @@ export interface CsvLayout {
   readonly skipLines: number;
   readonly width: number;
   /**
-   * Where DuckDB's strict parser will not do. With `lines`, each line is a row that SQL cuts into fields. `lenient` is
-   * DuckDB's other parser, which misses open quotes, so it is only for a file that was seen whole.
+   * Where DuckDB's strict parser will not do. With `lines`, each line is a row that SQL cuts into fields. With
+   * `lenient`, fields may span lines, so SQL first finds the rows in the whole file, which must be small.
    */
   readonly parser?: "lines" | "lenient";
   /** The lines above the first row are several, and end in CRLF. */

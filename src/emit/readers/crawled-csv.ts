@@ -1,19 +1,29 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column } from "../../model/columns.ts";
 import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
+import type { Quoting } from "../../model/csv-quoting.ts";
 import { renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
-import { splitPadded, splitQuoted } from "./quoted-lines.ts";
+import { recordPattern, splitPadded, splitQuoted } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
-import { ANY_LINE_END, FILES_PER_QUOTED_SCAN, fieldName, fieldsOfLines } from "./text-scan.ts";
+import type { TextFiles } from "./text-files.ts";
+import {
+  ANY_LINE_END,
+  bufferBytes,
+  FILES_PER_QUOTED_SCAN,
+  fieldName,
+  fieldsOfLines,
+  type Scanner,
+} from "./text-scan.ts";
+import { wholeFileRecords } from "./whole-file.ts";
+
+const MAX_ROW_BYTES = 2_000_000;
 
 /** Reads every field as text, by position, and then checks and casts it. */
-export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Column[]): Reader {
+export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Column[], files: TextFiles): Reader {
   const { width, parser, header } = format;
   const separator = text(format.separator);
-  // The lenient parser drops surplus fields without a word, so it is given two more to fill. One takes all of a line's.
-  const spare = { strict: 0, lines: 1, lenient: 2 }[parser ?? "strict"];
-  const cells = Array.from({ length: width + spare }, (_, index) => fieldName(index));
+  const cells = Array.from({ length: parser ? width + 1 : width }, (_, index) => fieldName(index));
 
   const blank = (some: readonly Sql[]) => sql`regexp_full_match(concat(${join(some)}), '[ \\t]*')`;
   const used = new Set(format.fields.map((field) => field.index));
@@ -31,10 +41,9 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   const trimmed = cells.slice(0, width).map((cell) => sql`${trimmedOrNull(cell)} AS ${cell}`);
 
   return {
-    scan: (files) => scan(files, format, parser === "lines" ? [sql`line`] : cells),
-    ...(!parser && { filesPerScan: FILES_PER_QUOTED_SCAN }),
+    ...scanner(format, cells, files),
     layers: [
-      ...(parser === "lines" ? cellsOfLines(format) : []),
+      ...(parser ? cellsOfLines(format, files) : []),
       ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width)) : []),
       { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
     ],
@@ -44,30 +53,44 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   };
 }
 
-function scan(files: Sql, format: CrawledCsvFormat, names: readonly Sql[]): Sql {
+/** Gives `cells` where the format names no parser, and otherwise `line`. */
+function scanner(format: CrawledCsvFormat, cells: readonly Sql[], files: TextFiles): Scanner {
   const { parser, header, skipLines, skipsCrlf } = format;
   // A header that we can recognise is read as a row, to be checked.
   const lines = header ? skipLines - 1 : skipLines;
-  // Under ANY_LINE_END, a CRLF counts as two lines.
-  const skip = parser && skipsCrlf ? 2 * lines - 1 : lines;
-  const quoting = sql`delim = ${text(format.separator)}, quote = '"', escape = ${text(format.escape)}`;
-  const options = {
-    strict: quoting,
-    lines: sql`delim = chr(10), quote = '', escape = '', ${ANY_LINE_END}`,
-    // With a NULL marker that no field equals, NULL means that the row ended early.
-    lenient: sql`${quoting}, ${ANY_LINE_END}, null_padding = true, parallel = false, nullstr = chr(0)`,
-  }[parser ?? "strict"];
-  return sql`read_csv(${files}, columns = {${join(names.map((name) => sql`${name}: 'VARCHAR'`))}}, auto_detect = false,
-      header = false, skip = ${skip}, ${options}, ${fileOptions(format)})`;
+  if (readsRecords(format, files)) {
+    return { scan: (file) => wholeFileRecords(file, lines, recordPattern(quotingOf(format))), filesPerScan: 1 };
+  }
+  const readCsv = (names: readonly Sql[], options: Sql) => (paths: Sql) =>
+    sql`read_csv(${paths}, columns = {${join(names.map((name) => sql`${name}: 'VARCHAR'`))}}, auto_detect = false,
+      header = false, ${options}, buffer_size = ${bufferBytes(files)}, max_line_size = ${MAX_ROW_BYTES}, ${fileOptions(format)})`;
+  if (parser) {
+    // Under ANY_LINE_END, a CRLF counts as two lines.
+    const skip = skipsCrlf ? 2 * lines - 1 : lines;
+    return {
+      scan: readCsv([sql`line`], sql`skip = ${skip}, delim = chr(10), quote = '', escape = '', ${ANY_LINE_END}`),
+    };
+  }
+  const dialect = sql`skip = ${lines}, delim = ${text(format.separator)}, quote = '"', escape = ${text(format.escape)}`;
+  return { scan: readCsv(cells, dialect), filesPerScan: FILES_PER_QUOTED_SCAN };
+}
+
+/** A compressed file cannot be read whole. It is read by line, where a field that spans lines is an error. */
+function readsRecords({ parser, compression }: CrawledCsvFormat, { plain }: TextFiles): boolean {
+  return parser === "lenient" && plain === true && compression === undefined;
+}
+
+function quotingOf(format: CrawledCsvFormat): Quoting {
+  return { separator: format.separator, quote: '"', escape: format.escape };
 }
 
 /** One field more than a row has, which joins any surplus ones. */
-function cellsOfLines(format: CrawledCsvFormat): Layer[] {
+function cellsOfLines(format: CrawledCsvFormat, files: TextFiles): Layer[] {
   const { width } = format;
   const fault = text('" has a misplaced or unclosed quote, or a field that spans lines');
-  const quoting = { ...format, quote: '"' };
-  const failure = unlikeSample(text(': the row "'), sql`left(line, 100)`, fault);
-  const split = splitQuoted(quoting, splitPadded(quoting, failure));
+  const padded = splitPadded(quotingOf(format), unlikeSample(text(': the row "'), sql`left(line, 100)`, fault));
+  // The quicker ways take a line break for a mark of their own.
+  const split = readsRecords(format, files) ? padded : splitQuoted(quotingOf(format), padded);
   const surplus = sql`CASE WHEN len(fields) > ${width} THEN array_to_string(fields[${width + 1}:], '') END`;
   return [...fieldsOfLines(split, width), { select: sql`*, ${surplus} AS ${fieldName(width)}` }];
 }

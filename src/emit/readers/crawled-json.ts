@@ -5,14 +5,21 @@ import { decodeByName, decodeScalar, fileOptions, notA, unlikeSample } from "./c
 import { withLongNumbersQuoted } from "./exact-numbers.ts";
 import { mapList, packStruct, withValue } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
+import type { TextFiles } from "./text-files.ts";
+import { bufferBytes } from "./text-scan.ts";
+
+const MAX_RECORD_BYTES = 16 * 1024 * 1024;
 
 /** Takes each object apart into text, level by level, and then checks and casts it. */
-export function crawledJsonReader(format: CrawledJsonFormat, columns: readonly Column[]): Reader {
+export function crawledJsonReader(format: CrawledJsonFormat, columns: readonly Column[], files: TextFiles): Reader {
+  // Sizes tell nothing of a file whose extension hides its compression.
+  const maxBytes = bufferBytes(format.compression ? {} : files, MAX_RECORD_BYTES);
   // Unlike `newline_delimited`, `unstructured` takes a byte-order mark, and objects that share or span lines.
   const framing = text(format.array ? "array" : "unstructured");
   const values = fieldValues(sql`parts`, format.fields);
   return {
-    scan: (files) => sql`read_json_objects(${files}, format = ${framing}, ${fileOptions(format)})`,
+    scan: (paths) =>
+      sql`read_json_objects(${paths}, format = ${framing}, maximum_object_size = ${maxBytes}, ${fileOptions(format)})`,
     layers: [
       { select: sql`*, ${withLongNumbersQuoted(sql`json`)} AS exact_json` },
       { select: sql`*, ${splitObject(sql`exact_json`, format.fields, "a record")} AS parts` },

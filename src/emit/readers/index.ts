@@ -30,8 +30,8 @@ export function readerFor(format: FileFormat, columns: readonly Column[], files:
     case "regex":
       return regexReader(format, columns, files);
     case "crawled-csv":
-      return crawledCsvReader(format, columns);
+      return crawledCsvReader(format, columns, files);
     case "crawled-json":
-      return crawledJsonReader(format, columns);
+      return crawledJsonReader(format, columns, files);
   }
 }

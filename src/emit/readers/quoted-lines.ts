@@ -57,6 +57,13 @@ export function splitPadded(quoting: Quoting, failure: Sql): Sql {
   return sql`CASE WHEN ${isLineOf(field, separator)} THEN list_transform(${cells}, lambda cell: ${decoded}) ELSE ${failure} END`;
 }
 
+/** The pattern of a row whose quoted fields may hold line breaks. A quote that is left open takes only its line. */
+export function recordPattern(quoting: Quoting): string {
+  const { separator, quoted } = quotingPatterns(quoting);
+  const field = String.raw`(?: *${quoted} *|[^${separator}\r\n]*)`;
+  return `${field}(?:${separator}${field})*`;
+}
+
 function isLineOf(field: string, separator: string): Sql {
   return sql`regexp_full_match(line, ${text(`(?:${field})(?:${separator}(?:${field}))*`)})`;
 }

@@ -4,6 +4,8 @@ import type { Partition } from "../../model/snapshot.ts";
 export interface TextFiles {
   /** A generous bound on the bytes of one line. */
   readonly longestLine?: number;
+  /** No file is compressed. */
+  readonly plain?: boolean;
   /** The files are few, small and not compressed, so each can be read whole. */
   readonly readWhole?: boolean;
 }
@@ -32,6 +34,7 @@ export function textFilesOf(partitions: readonly Partition[]): TextFiles {
   return {
     // A power of two, so that the SQL stays the same as most files arrive.
     longestLine: 2 ** Math.ceil(Math.log2(Math.max(longest + 1, MIN_LINE_BYTES))),
+    plain: !anyCompressed,
     readWhole: count <= MAX_WHOLE_FILES && !anyCompressed && longest <= MAX_WHOLE_FILE_BYTES,
   };
 }

@@ -3,9 +3,9 @@ import type { CsvFormat, LineFormat } from "../../model/formats.ts";
 import { mark } from "./expressions.ts";
 import type { Layer, Reader } from "./reader.ts";
 import type { TextFiles } from "./text-files.ts";
-import { wholeFileScan } from "./whole-file.ts";
+import { wholeFileLines } from "./whole-file.ts";
 
-type Scanner = Pick<Reader, "scan" | "filesPerScan">;
+export type Scanner = Pick<Reader, "scan" | "filesPerScan">;
 
 /** Athena's limit for a row. A longer line is an error. */
 const MAX_ROW_BYTES = 32 * 1024 * 1024;
@@ -41,7 +41,7 @@ export function readsWhole({ encoding }: LineFormat, { readWhole }: TextFiles): 
 /** Reads each line whole, as `line`. A blank one is NULL. */
 export function lineScan(format: LineFormat, files: TextFiles, { keepsBlank, maxBytes }: LineOptions = {}): Scanner {
   if (readsWhole(format, files))
-    return { scan: (file) => wholeFileScan(file, format.headerLines ?? 0), filesPerScan: 1 };
+    return { scan: (file) => wholeFileLines(file, format.headerLines ?? 0), filesPerScan: 1 };
   const lineEnds = keepsBlank || needsOneLineEnd(format) ? [] : [ANY_LINE_END];
   const options = [sql`delim = chr(10)`, NO_QUOTES, ...lineEnds, ...commonOptions(format, files, maxBytes)];
   return { scan: (paths) => readCsv(paths, [sql`line`], options) };

@@ -11,9 +11,11 @@ const CHARACTER = `(?:${byte("C[2-9A-F]|D.")}|${START_OF_THREE}|(?:${START_OF_FO
 /** What Java takes for one faulty character: the start of a longer one, an encoded surrogate, or a single byte. */
 const FAULT = `${START_OF_THREE}|(?:${START_OF_FOUR}|${byte("ED")}${TAIL})(?:${TAIL})?|${byte("[89A-F].")}`;
 const REPLACEMENT_CHARACTER = String.raw`\xEF\xBF\xBD`;
+const BYTE_ORDER_MARK = "\ufeff";
+const LINE_END = String.raw`(?:\r\n?|\n|$)`;
 
 /** Bytes as UTF-8 text, with U+FFFD for each fault. */
-export function decodeLeniently(bytes: Sql): Sql {
+function decodeLeniently(bytes: Sql): Sql {
   // Characters come out between a LF and a CR, which the cast never leaves bare, and faults as just those two.
   const marked = sql`regexp_replace(${bytes}::VARCHAR, ${text(`((?:${CHARACTER})+)|${FAULT}`)}, ${text("\n\\1\r")}, 'g')`;
   const mended = sql`replace(replace(replace(${marked}, ${text("\n\r")}, ${text(REPLACEMENT_CHARACTER)}), chr(10), ''), chr(13), '')`;
@@ -21,12 +23,25 @@ export function decodeLeniently(bytes: Sql): Sql {
 }
 
 /** Each `line` of the one file in the list `file`, and `filename`. A blank line is NULL. */
-export function wholeFileScan(file: Sql, headerLines: number): Sql {
+export function wholeFileLines(file: Sql, headerLines: number): Sql {
+  const all = sql`string_split(replace(replace(contents, ${text("\r\n")}, chr(10)), chr(13), chr(10)), chr(10))`;
+  const last = sql`CASE WHEN suffix(contents, chr(10)) OR suffix(contents, chr(13)) THEN -2 ELSE -1 END`;
+  const lines = sql`SELECT filename, unnest(${all}[${headerLines + 1}:${last}]) AS line FROM ${wholeFile(file)}`;
+  return sql`(SELECT nullif(line, '') AS line, filename FROM (${lines}))`;
+}
+
+/** As `wholeFileLines`, but a `line` is what the pattern `record` matches up to a line end, and may be empty. */
+export function wholeFileRecords(file: Sql, headerLines: number, record: string): Sql {
+  const header = text(`^${String.raw`[^\r\n]*${LINE_END}`.repeat(headerLines)}`);
+  const records = sql`regexp_extract_all(regexp_replace(contents, ${header}, ''), ${text(`(${record})${LINE_END}`)}, 1)`;
+  return sql`(SELECT unnest(${records}) AS line, filename FROM ${wholeFile(file)})`;
+}
+
+/** `filename`, and the file's `contents` without a byte order mark. */
+function wholeFile(file: Sql): Sql {
   // `read_blob` gives no row for a local file that is gone.
   const gone = sql`error('No file was found at ' || ${file}[1] || '; build the catalog again.')`;
   const bytes = sql`SELECT any_value(filename) AS filename, CASE WHEN count(*) = 1 THEN any_value(content) ELSE ${gone} END AS bytes FROM read_blob(${file})`;
-  const contents = sql`SELECT filename, replace(replace(${decodeLeniently(sql`bytes`)}, ${text("\r\n")}, chr(10)), chr(13), chr(10)) AS contents FROM (${bytes})`;
-  const unmarked = sql`CASE WHEN contents ^@ chr(65279) THEN contents[2:] ELSE contents END`;
-  const lines = sql`string_split(${unmarked}, chr(10))[${headerLines + 1}:CASE WHEN suffix(contents, chr(10)) THEN -2 ELSE -1 END]`;
-  return sql`(SELECT nullif(line, '') AS line, filename FROM (SELECT filename, unnest(${lines}) AS line FROM (${contents})))`;
+  const decoded = sql`SELECT filename, ${decodeLeniently(sql`bytes`)} AS decoded FROM (${bytes})`;
+  return sql`(SELECT filename, CASE WHEN decoded ^@ ${text(BYTE_ORDER_MARK)} THEN decoded[2:] ELSE decoded END AS contents FROM (${decoded}))`;
 }
