@@ -57,6 +57,13 @@ const FORMATS = {
   },
 };
 
+/** Makes the view `bench.t` of a table. */
+async function loadView(db, folder, table) {
+  const catalog = join(folder, "catalog.json");
+  writeFileSync(catalog, JSON.stringify(tableRecord({ DatabaseName: "bench", name: "t", ...table })));
+  await db.run(withoutSetup(toSql(await discover({ glueJson: [catalog], cache: false }), {})));
+}
+
 /** Writes the files, and loads the view `bench.t` over them. */
 async function prepare(db, folder, rows, { copy, wrap = (query) => query, table }) {
   const location = join(folder, "t");
@@ -69,12 +76,7 @@ async function prepare(db, folder, rows, { copy, wrap = (query) => query, table 
     );
   }
   const columns = Object.fromEntries(COLUMNS.map(([name, type]) => [name.toLowerCase(), type]));
-  const catalog = join(folder, "catalog.json");
-  writeFileSync(
-    catalog,
-    JSON.stringify(tableRecord({ DatabaseName: "bench", name: "t", location, columns, ...table })),
-  );
-  await db.run(withoutSetup(toSql(await discover({ glueJson: [catalog], cache: false }), {})));
+  await loadView(db, folder, { location, columns, ...table });
   return `[${files}]`;
 }
 
@@ -86,7 +88,32 @@ async function scan(db, from) {
   return { ms: (user + system) / 1000, result: Object.values(sums) };
 }
 
-const suite: Suite = (bench) =>
+/** One row of a delimited table, whose query is nearly all planning. */
+async function wideScan(folder, width) {
+  mkdirSync(join(folder, "t"));
+  writeFileSync(join(folder, "t/part"), Array(width).fill(1).join("\x01"));
+  const columns = Object.fromEntries(Array.from({ length: width }, (_, index) => [`c${index}`, "int"]));
+  const db = await openDuckDB();
+  try {
+    await loadView(db, folder, { location: join(folder, "t"), columns, format: "text" });
+    return await scan(db, "bench.t");
+  } finally {
+    db.close();
+  }
+}
+
+const wideCase = (bench) => ({
+  name: "wide",
+  async run() {
+    const width = bench.scaled(1000, 250);
+    const wide = await wideScan(bench.folder(), 3 * width);
+    const narrow = await wideScan(bench.folder(), width);
+    const name = `delimited, one row: CPU of ${count(3 * width)} columns over ${count(width)}`;
+    return { name, atMost: 4, ...ratio({ wide, narrow }) };
+  },
+});
+
+const formatCases = (bench) =>
   Object.entries(FORMATS).map(([name, format]) => ({
     name,
     async run() {
@@ -108,5 +135,7 @@ const suite: Suite = (bench) =>
       }
     },
   }));
+
+const suite: Suite = (bench) => [...formatCases(bench), wideCase(bench)];
 
 export default suite;

@@ -23,10 +23,10 @@ const MAX_WHOLE_FILE_BYTES = 4 * MIB;
 
 export function textFilesOf(partitions: readonly Partition[]): TextFiles {
   let [count, longest, anyCompressed] = [0, 0, false];
-  for (const { files } of partitions) {
+  for (const { prefix, files } of partitions) {
     count += files.length;
     for (const { name, size } of files) {
-      const isCompressed = COMPRESSED.test(name);
+      const isCompressed = COMPRESSED.test(name || prefix);
       anyCompressed ||= isCompressed;
       longest = Math.max(longest, isCompressed ? size * MAX_COMPRESSION_RATIO : size);
     }

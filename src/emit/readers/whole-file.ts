@@ -14,6 +14,9 @@ const REPLACEMENT_CHARACTER = String.raw`\xEF\xBF\xBD`;
 const BYTE_ORDER_MARK = "\ufeff";
 const LINE_END = String.raw`(?:\r\n?|\n|$)`;
 
+/** The start of gzip or zstd, or the NUL that UTF-16 and binary formats have. */
+const NOT_TEXT = String.raw`^\\x1F\\x8B|^\(\\xB5/\\xFD|\\x00`;
+
 /** Bytes as UTF-8 text, with U+FFFD for each fault. */
 function decodeLeniently(bytes: Sql): Sql {
   // Characters come out between a LF and a CR, which the cast never leaves bare, and faults as just those two.
@@ -42,6 +45,8 @@ function wholeFile(file: Sql): Sql {
   // `read_blob` gives no row for a local file that is gone.
   const gone = sql`error('No file was found at ' || ${file}[1] || '; build the catalog again.')`;
   const bytes = sql`SELECT any_value(filename) AS filename, CASE WHEN count(*) = 1 THEN any_value(content) ELSE ${gone} END AS bytes FROM read_blob(${file})`;
-  const decoded = sql`SELECT filename, ${decodeLeniently(sql`bytes`)} AS decoded FROM (${bytes})`;
+  const isNotText = sql`try(decode(bytes)) IS NULL AND regexp_matches(bytes::VARCHAR, ${text(NOT_TEXT)})`;
+  const notText = sql`error(filename || ' is not UTF-8 text; if it is compressed, end its name in .gz or .zst.')`;
+  const decoded = sql`SELECT filename, CASE WHEN ${isNotText} THEN ${notText} ELSE ${decodeLeniently(sql`bytes`)} END AS decoded FROM (${bytes})`;
   return sql`(SELECT filename, CASE WHEN decoded ^@ ${text(BYTE_ORDER_MARK)} THEN decoded[2:] ELSE decoded END AS contents FROM (${decoded}))`;
 }

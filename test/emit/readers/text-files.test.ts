@@ -8,9 +8,10 @@ import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { crawl } from "../../discover/sources/crawl/lake.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
 import { discoverLake } from "../../scenarios/lake.ts";
-import { scratch } from "../../support/duckdb.ts";
+import { plainRows, sorted } from "../../scenarios/values.ts";
+import { quote, scratch } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
-import { asStreamed, lakeOf } from "./cases.ts";
+import { asStreamed, CASES, expectedRows, lakeOf } from "./cases.ts";
 
 const onEach = eachEngine();
 const PAIR = { a: "string", b: "string" };
@@ -29,6 +30,37 @@ test("a small table's file that is gone is an error", async () => {
       /No file was found at .*gone/,
     ),
   );
+});
+
+test.each([
+  ["gzip", gzipSync("1,x\n")],
+  ["UTF-16", Buffer.from("\ufeff1,x\n", "utf16le")],
+])("%s in a small table's plain file is an error", async (_, data) => {
+  const query = tableQuery((await tableOf({ kind: "csv", data })).table);
+  await onEach((db, version) => expect(db.rows(query), version).rejects.toThrow(/data is not UTF-8 text/));
+});
+
+test("DuckDB 1.4 and 1.5 run each text reader as 2.0 parses and stores it", async () => {
+  const titles = ["csv: untidy quotes and escapes", "csv: bytes that are not UTF-8", "openx: syntax that JSON lacks"];
+  titles.push("openx: numbers in nested JSON text", "regex: several look-aheads at the start");
+  const examples = titles.map((wanted) => CASES.find(({ title }) => title === wanted));
+  const path = join(scratch(), "stored.duckdb");
+  const writer = await engine("2.0");
+  await writer.run(`ATTACH ${quote(path)} AS stored (STORAGE_VERSION 'v1.4.0')`);
+  const tables = [];
+  for (const example of examples) {
+    const { table } = await tableOf(example);
+    await writer.run(`CREATE MACRO stored.${example.name}(unused) AS TABLE ${tableQuery(table)}`);
+    tables.push(table);
+  }
+  await writer.close();
+  for (const version of ["1.4", "1.5"]) {
+    const db = await engine(version, { path, readOnly: true });
+    for (const [index, example] of examples.entries()) {
+      const rows = plainRows(await db.rows(`FROM ${example.name}(1)`), tables[index].definition);
+      expect(sorted(rows), `${example.title} on ${version}`).toEqual(sorted(expectedRows(example)));
+    }
+  }
 });
 
 test("a byte that is not UTF-8 spares queries on the other fields of streamed delimited text", async () => {
