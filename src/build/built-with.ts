@@ -29,7 +29,7 @@ export interface BuiltWith {
 // biome-ignore format: grouped by subject
 const NOT_RECORDED = new Set([
   "out", "format", "versioned", "dryRun", "allowDrop", "config", "json", "verbose", "waitFor", "waitTimeout",
-  "maxAge", "refreshSince", "cache", "cacheDir", "concurrency", "requestTimeout", "maxAttempts",
+  "maxAge", "refreshSince", "settle", "cache", "cacheDir", "concurrency", "requestTimeout", "maxAttempts",
   "signal", "onProgress", "glueClient", "s3Client",
 ]);
 

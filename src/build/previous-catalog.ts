@@ -13,6 +13,7 @@ export function previousCatalogOf(
   const entries = new Map(old?.tables.map((entry) => [identityOf(entry.definition), entry]));
   return {
     definitions: old?.tables.map((entry) => entry.definition) ?? [],
+    summaryOf: (table) => entries.get(identityOf(table)),
     relist: (table, list) => listOnChange(table, entries.get(identityOf(table.definition))?.definition, onChange, list),
     async read(table) {
       const entry = entries.get(identityOf(table));

@@ -2,7 +2,7 @@ import { defineCommand } from "./command.ts";
 import { explanationText } from "./explanation.ts";
 import { writeJson, writeOut } from "./print.ts";
 import { withProgress } from "./progress.ts";
-import { discoverOptionsOf, emitFlags, sessionFlags } from "./source-flags.ts";
+import { discoverOptionsOf, emitFlags, freshFlag, sessionFlags } from "./source-flags.ts";
 
 export const explainCommand = defineCommand({
   name: "explain",
@@ -14,6 +14,7 @@ export const explainCommand = defineCommand({
     json: { type: "boolean", describe: "Print JSON" },
     partitionTime: emitFlags.partitionTime,
     ...sessionFlags,
+    ...freshFlag,
   },
   examples: [
     ["glue-duckdb explain web.accesslog", "List the table now, and say what was found"],

@@ -1,5 +1,6 @@
 import type { Explanation } from "../explain/explain.ts";
 import type { Timeline } from "../explain/timeline.ts";
+import { freshText } from "./fresh-text.ts";
 import { formatBytes, formatCount, formatDuration, printable } from "./print.ts";
 
 const LABEL_WIDTH = 12;
@@ -33,6 +34,7 @@ export function explanationText(explanation: Explanation): string {
     Partitions: [LAYOUTS[layout.kind], ...projection.map(([property, value]) => `${property} = ${value}`)],
     Expected: explanation.expected,
     Found: summary.live ? ["DuckDB finds the files for each query"] : [foundLine(explanation), ...explanation.found],
+    Fresh: summary.fresh ? [freshText(summary.fresh)] : [],
     Notes: [...summary.notes.map((note) => note.message), ...advice(explanation)],
     Filter: filterLines(explanation),
   };

@@ -4,7 +4,7 @@ import { defineCommand } from "./command.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
 import { runAndReport } from "./run-build.ts";
 
-const { allowDrop, dryRun, json, verbose, refreshSince, cache, cacheDir } = buildFlags;
+const { allowDrop, dryRun, json, verbose, refreshSince, settle, cache, cacheDir } = buildFlags;
 const { profile, endpointUrl, requesterPays, concurrency, requestTimeout, maxAttempts } = buildFlags;
 
 export const refreshCommand = defineCommand({
@@ -16,7 +16,7 @@ export const refreshCommand = defineCommand({
     waitTimeout: { type: "duration", default: "1h", describe: "Fail if other runs keep the output for longer" },
     ...{ allowDrop, dryRun, json, verbose },
     ...{ profile, endpointUrl, requesterPays, concurrency, requestTimeout, maxAttempts },
-    ...{ refreshSince, cache, cacheDir },
+    ...{ refreshSince, settle, cache, cacheDir },
   },
   examples: [
     ["glue-duckdb refresh sales.orders sales.refunds --out catalog.duckdb", "After the job that wrote them"],

@@ -51,6 +51,10 @@ const listingFlags = inGroup("Listing", {
 /** What it takes to look up and list one table. */
 export const sessionFlags = { ...originFlags, ...awsFlags, ...listingFlags };
 
+export const freshFlag = inGroup("Listing", {
+  fresh: { type: "duration", describe: "Let queries list partitions this recent, so that they see changes at once" },
+});
+
 /** What it takes to discover a whole catalog. */
 export const sourceFlags = {
   ...inGroup("Tables", {
@@ -81,7 +85,9 @@ export const sourceFlags = {
   ...sessionFlags,
   ...inGroup("Listing", {
     refreshSince: { type: "duration", describe: "List only partitions this recent, and keep the rest as last listed" },
+    settle: { type: "duration", default: "1s", describe: "Wait this long before listing a changing partition again" },
   }),
+  ...freshFlag,
 };
 
 export const emitFlags = inGroup("Views", {
@@ -94,7 +100,7 @@ export const secretsFlag = inGroup("Views", {
 });
 
 /** What the `perTable` section may set: one row for each field of `TableChoices`. */
-const tableChoices = {} as const satisfies OptionSpecs;
+const tableChoices = { ...freshFlag } as const satisfies OptionSpecs;
 
 /** Flags are named like the library's options, so they pass through. */
 export function discoverOptionsOf(invocation: {

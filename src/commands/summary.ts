@@ -4,6 +4,7 @@ import { groupBy } from "../model/group-by.ts";
 import type { TableName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
+import { freshText } from "./fresh-text.ts";
 import { formatBytes, formatCount, formatDuration, formatTable, printable } from "./print.ts";
 
 /** Of the lines and names that need no action, a summary shows this many; `list` and `--json` have them all. */
@@ -43,7 +44,11 @@ function countsOf(findings: Findings) {
 /** For `--json`: with counts, and times as ISO text. */
 export function jsonOf<T extends Findings>(report: T) {
   const iso = (time: number) => new Date(time).toISOString();
-  const tables = report.tables.map((table) => ({ ...table, listedAt: iso(table.listedAt) }));
+  const tables = report.tables.map((table) => ({
+    ...table,
+    listedAt: iso(table.listedAt),
+    ...(table.fresh && { fresh: { ...table.fresh, from: iso(table.fresh.from), to: iso(table.fresh.to) } }),
+  }));
   return { counts: countsOf(report), ...report, builtAt: iso(report.builtAt), tables };
 }
 
@@ -99,6 +104,11 @@ function problemLines(findings: Findings, now: number, most: number): string[] {
   ];
 }
 
+function freshLines({ tables }: Findings, most: number): string[] {
+  const remarks = tables.flatMap((table): Remark[] => (table.fresh ? [[nameOf(table), freshText(table.fresh)]] : []));
+  return section("Fresh", remarks, most);
+}
+
 /** The tables' notes, why some are empty, and the problems. */
 function detailLines(findings: Findings, most = Infinity): string[] {
   const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
@@ -106,6 +116,7 @@ function detailLines(findings: Findings, most = Infinity): string[] {
   const reused = fresh.filter((table) => table.listedAt < findings.builtAt);
   return [
     ...section("Reused under --max-age", ages(reused, "listed", findings.builtAt), most),
+    ...freshLines(findings, most),
     ...section("Notes", fresh.filter((table) => !isEmpty(table)).flatMap(notes), most),
     ...section("Empty", fresh.filter(isEmpty).flatMap(notes), most),
     ...problemLines(findings, findings.builtAt, most),
@@ -146,6 +157,7 @@ export function statusText(status: CatalogStatus, tooOld: boolean): string {
   const remark = tooOld ? ", which is past --max-age" : "";
   const lines = [
     `${status.catalog} was built ${formatDuration(status.age)} ago${remark}: ${totalsLine(status)}.`,
+    ...freshLines(status, MOST_SHOWN),
     ...problemLines(status, now, MOST_SHOWN),
   ];
   return lines.map((line) => `${printable(line)}\n`).join("");

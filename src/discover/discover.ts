@@ -1,7 +1,7 @@
 import { pMapIterable } from "p-map";
 import type { Layout, SourceKind, TableDefinition } from "../model/definition.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
-import type { PerTable } from "../model/per-table.ts";
+import { unusedChoices } from "../model/per-table.ts";
 import { problemOf } from "../model/problem.ts";
 import {
   type CatalogTable,
@@ -14,13 +14,15 @@ import {
 } from "../model/snapshot.ts";
 import { DEFAULT_CONCURRENCY } from "../storage/aws/clients.ts";
 import { fileBudget } from "../storage/file-budget.ts";
+import { type FreshOptions, withFreshWindow } from "./fresh/window.ts";
+import { DEFAULT_SETTLE, type Rebuild } from "./listing/settle.ts";
 import { assertSchemaAllowed, type NamingOptions, nameRegister, nameTable } from "./naming.ts";
 import { openSession, type Session, type SessionOptions } from "./session.ts";
 import { type SelectionOptions, selectionOf } from "./sources/selection.ts";
 import type { BuiltTables, DiscoveryContext, Selection, SourceEntry, SourceTable } from "./sources/source.ts";
 import { chooseSources } from "./sources/source-kinds.ts";
 
-export interface DiscoverOptions extends SessionOptions, SelectionOptions, NamingOptions {
+export interface DiscoverOptions extends SessionOptions, SelectionOptions, NamingOptions, FreshOptions {
   /** `live` leaves Delta tables to `delta_scan`; `snapshot` replays their logs. The default is `live` for Flowfile only. */
   readonly delta?: "snapshot" | "live";
   /** `live` leaves Iceberg tables to `iceberg_scan`; `snapshot`, the default, reads their manifests. */
@@ -31,8 +33,8 @@ export interface DiscoverOptions extends SessionOptions, SelectionOptions, Namin
   readonly maxAge?: number;
   /** List only the partitions of the last so many milliseconds, and keep the rest from the last listing. */
   readonly refreshSince?: number;
-  /** Choices for single tables or databases, which override the options of the same names. */
-  readonly perTable?: PerTable;
+  /** How long a rebuild waits before it lists a changing partition again, in milliseconds. The default is 1,000. */
+  readonly settle?: number;
 }
 
 /** Lists one table for the current run. */
@@ -40,6 +42,8 @@ export type ListTable = (table: SourceTable) => Promise<TableSnapshot>;
 
 /** The output that a rebuild replaces. */
 export interface PreviousCatalog extends BuiltTables {
+  /** What that output says of a table, at no cost. */
+  summaryOf(table: TableDefinition): Rebuild["before"] | undefined;
   /** Lists a table by calling `list`, and applies the rebuild's own rules to the result. */
   relist(table: SourceTable, list: ListTable): Promise<TableSnapshot>;
 }
@@ -109,8 +113,9 @@ export function startDiscovery(
   session: Session,
   options: DiscoverOptions,
   previousCatalog?: PreviousCatalog,
-  { selection = selectionOf(options), onGlueDatabase }: WalkOptions = {},
+  { selection: only, onGlueDatabase }: WalkOptions = {},
 ): Discovery {
+  const selection = only ?? selectionOf(options);
   const sources = chooseSources(options);
   const context = { ...session.context(), onGlueDatabase };
   const takeShare = fileBudget(context.store, {
@@ -146,17 +151,28 @@ export function startDiscovery(
   }
 
   async function* findings(): AsyncGenerator<Finding> {
+    const seen: { database: string; name: string }[] = [];
     const pace = { concurrency: TABLES_AT_ONCE, backpressure: TABLES_AHEAD };
     for await (const [finding, release] of pMapIterable(entries(), settle, pace)) {
       context.signal?.throwIfAborted();
       if (finding.kind === "problem") tell?.({ kind: "problem", problem: finding.problem });
+      if (options.perTable) seen.push(subjectOf(finding));
       yield finding;
       release?.();
     }
     context.signal?.throwIfAborted();
+    // A refresh sees only some tables.
+    for (const name of only ? [] : unusedChoices(options.perTable, seen)) {
+      tell?.({ kind: "warning", message: `perTable names ${name}, which is no selected table or database.` });
+    }
   }
 
   return { builtAt: context.now, findings: findings() };
+}
+
+function subjectOf(finding: Finding): Pick<TableDefinition, "database" | "name"> {
+  if (finding.kind === "table") return finding.table.definition;
+  return { database: finding.problem.database, name: finding.problem.table ?? "" };
 }
 
 async function snapshotTable(
@@ -169,17 +185,30 @@ async function snapshotTable(
   const name = nameTable(found, options);
   assertSchemaAllowed(name.schema);
   const { definition } = found;
-  const { maxAge, refreshSince } = options;
-  const table: SourceTable = { ...found, definition: { ...definition, layout: layoutUnder(options, definition) } };
+  const { maxAge, refreshSince, settle: pause = DEFAULT_SETTLE } = options;
+  const table = withPartitionsOnce({
+    ...found,
+    definition: { ...definition, layout: layoutUnder(options, definition) },
+  });
   const previous = previousCatalog && (() => previousCatalog.read(definition));
-  const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous }, context);
-  const listing = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
+  const before = previousCatalog?.summaryOf(definition);
+  const rebuild = before && { before, pause };
+  const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous, rebuild }, context);
+  const files = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
+  const listing = await withFreshWindow(files, table, options, context.now);
   // A crawl has just read every footer.
   const everyFile = options.analyze || definition.source === "crawl";
   const listed = await session.withFileTypes(listing, { everyFile }, context);
   if (!options.analyze) return { ...listed, ...name };
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");
   return { ...(await analyzeTable(listed, context, await session.memo(definition.location))), ...name };
+}
+
+/** Several steps need a table's registered partitions, and the source is asked once. */
+function withPartitionsOnce(table: SourceTable): SourceTable {
+  const { registered } = table;
+  let answer: ReturnType<NonNullable<typeof registered>> | undefined;
+  return registered ? { ...table, registered: () => (answer ??= registered()) } : table;
 }
 
 /** The table's layout, as `--delta` and `--iceberg` change it. */

@@ -1,5 +1,6 @@
 import { withCatalogFile } from "../build/catalog-file.ts";
 import { suggestion } from "../config/nearest.ts";
+import { type FreshOptions, withFreshWindow } from "../discover/fresh/window.ts";
 import { openSession, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
@@ -9,14 +10,15 @@ import type { CatalogTable } from "../model/snapshot.ts";
 /** Lists the table now, from its source. */
 export async function listedTable(
   qualified: string,
-  options: SessionOptions & { maxAge?: number },
+  options: SessionOptions & FreshOptions & { maxAge?: number },
 ): Promise<CatalogTable> {
   const [, database, table] = /^([^.]+)\.(.+)$/s.exec(qualified) ?? [];
   if (!database || !table) throw new UsageError(`"${qualified}" names no database; give the table as database.table.`);
   const session = await openSession(options);
   try {
     const { value } = await session.lookup(database, table, options);
-    const snapshot = await session.list(value, { maxAge: options.maxAge });
+    const listed = await session.list(value, { maxAge: options.maxAge });
+    const snapshot = await withFreshWindow(listed, value, options, Date.now());
     return { ...snapshot, schema: snapshot.definition.database, view: snapshot.definition.name };
   } finally {
     session.close();

@@ -2,7 +2,10 @@ import type { TableDefinition } from "./definition.ts";
 import { foldName } from "./names.ts";
 
 /** What can be chosen for one table, or for one database. Each choice overrides the build's option of that name. */
-export type TableChoices = Readonly<Record<never, never>>;
+export interface TableChoices {
+  /** 0 turns it off. */
+  readonly fresh?: number;
+}
 
 /**
  * Choices by `database.table` or `database`, as the source names them, in any letter case.

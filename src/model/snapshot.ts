@@ -1,5 +1,6 @@
 import type { Reading, TableDefinition } from "./definition.ts";
 import type { ErrorCode } from "./error-codes.ts";
+import type { FreshWindow } from "./fresh.ts";
 import { comparePaths } from "./path-order.ts";
 
 export interface DataFile {
@@ -70,6 +71,8 @@ export interface TableSnapshot {
   readonly timed: boolean;
   /** In an order that depends on the data alone. */
   readonly partitions: readonly Partition[];
+  /** The folders that queries list for themselves, in place of the files above. */
+  readonly fresh?: FreshWindow;
   readonly buckets: readonly Bucket[];
   readonly notes: readonly Note[];
   /** Epoch milliseconds. */

@@ -1,5 +1,6 @@
 import { formatName, type SourceKind } from "./definition.ts";
 import { isLive } from "./formats.ts";
+import { type FreshSummary, summariseFresh } from "./fresh.ts";
 import type { TableName } from "./names.ts";
 import { type CatalogTable, countBytes, countFiles, type Note } from "./snapshot.ts";
 
@@ -20,6 +21,8 @@ export interface TableSummary extends TableName {
   readonly listedAt: number;
   /** It failed, and this is its last good version. */
   readonly stale: boolean;
+  /** The partitions that queries list for themselves. The counts above have them as the build found them. */
+  readonly fresh?: FreshSummary;
   readonly notes: readonly Note[];
 }
 
@@ -40,6 +43,7 @@ export function summarise(table: CatalogTable): TableSummary {
     bytes: countBytes(partitions),
     listedAt,
     stale: stale ?? false,
+    ...(table.fresh && { fresh: summariseFresh(table.fresh) }),
     notes,
   };
 }

@@ -14,13 +14,18 @@ export interface DateGrid {
 const NOW = /^\s*NOW\s*(?:([+-])\s*(\d+)\s*(YEAR|MONTH|WEEK|DAY|HOUR|MINUTE|SECOND)S?\s*)?$/i;
 const [EARLIEST, LATEST] = [dayStart(1, 1, 1), dayStart(10_000, 1, 1) - 1];
 
+/** How far from the present a bound such as `NOW-3DAYS` lies. Undefined for a fixed one. */
+export function nowOffset(bound: string): { amount: number; unit: TimeUnit } | undefined {
+  const [found, sign = "+", amount = "0", unit = "DAY"] = NOW.exec(bound) ?? [];
+  return found ? { amount: Number(sign + amount), unit: `${unit.toUpperCase()}S` as TimeUnit } : undefined;
+}
+
 /** A bound, cut down to the format's precision as Athena does, by printing it and reading it back. */
 function boundOf(text: string, pattern: DatePattern, now: number, settings: KeySettings): number {
-  const relative = NOW.exec(text);
+  const relative = nowOffset(text);
   let literal = text;
   if (relative) {
-    const [, sign = "+", amount = "0", unit = "DAY"] = relative;
-    const time = addTime(now, Number(sign + amount), `${unit.toUpperCase()}S` as TimeUnit);
+    const time = addTime(now, relative.amount, relative.unit);
     if (!(time >= EARLIEST && time <= LATEST)) {
       throw settings.invalid("range", `has the bound ${JSON.stringify(text)}; keep it within the years 1 to 9999`);
     }

@@ -7,6 +7,7 @@ import type { KeyValue, TableSnapshot } from "../../model/snapshot.ts";
 import { cutPoints } from "../../storage/scan/cut-points.ts";
 import type { DiscoveryContext, SourceTable } from "../sources/source.ts";
 import { type ListOptions, listTable } from "./list-table.ts";
+import { type Rebuild, settleListing } from "./settle.ts";
 
 export interface CachedListOptions extends Pick<ListOptions, "memo"> {
   /** Reuse a listing made within this many milliseconds. With 0, list afresh and keep the listing for later. */
@@ -17,6 +18,8 @@ export interface CachedListOptions extends Pick<ListOptions, "memo"> {
   readonly only?: readonly (readonly KeyValue[] | undefined)[];
   /** The table as the existing output has it. */
   readonly previous?: () => Promise<TableSnapshot | undefined>;
+  /** In a rebuild, partitions that may be in the middle of a rewrite are listed again. */
+  readonly rebuild?: Rebuild;
   /** Stands in for the table's own `registered`. The listing is then as old as they are. */
   readonly partitions?: () => Promise<Dated<readonly RegisteredPartition[]>>;
 }
@@ -73,7 +76,7 @@ export async function listCached(
     cuts: cache.get("cuts")?.value,
     refresh: await refreshOf(table, context, options, cache),
   });
-  const snapshot = { ...listed, listedAt };
+  const snapshot = { ...(await settled(listed, table, context, options)), listedAt };
 
   // Saved records may put a local table's partitions in S3, and a local table's entries are not tied to an account.
   const localTableInS3 = !isS3(table.definition.location) && snapshot.buckets.length > 0;
@@ -83,6 +86,18 @@ export async function listCached(
     cache.set("listing", { value: { definition: table.definition, snapshot }, asOf: listedAt }, only);
   }
   return snapshot;
+}
+
+function settled(listed: TableSnapshot, table: SourceTable, context: DiscoveryContext, options: CachedListOptions) {
+  const { rebuild, previous } = options;
+  if (!rebuild || !previous || table.listed) return listed;
+  return settleListing(listed, {
+    ...rebuild,
+    signal: context.signal,
+    previous,
+    registered: table.registered,
+    relist: (only) => listTable(table, { ...context, onFiles: undefined }, { only }),
+  });
 }
 
 async function refreshOf(table: SourceTable, context: DiscoveryContext, options: CachedListOptions, cache: TableCache) {

@@ -1,24 +1,9 @@
+import { MISSING_CODECS } from "../../model/codecs.ts";
 import { CatalogError } from "../../model/errors.ts";
 import { traitsOf } from "../../model/format-traits.ts";
 import { isS3 } from "../../model/location.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 
-/** Athena picks a text file's codec by its extension. DuckDB does too, but has only gzip and zstd. */
-const MISSING_CODECS = new Map([
-  ["bz2", "bzip2"],
-  ["lz4", "LZ4"],
-  ["snappy", "Snappy"],
-  ["hsnappy", "Snappy"],
-  ["lzo", "LZO"],
-  ["lzo_deflate", "LZO"],
-  ["deflate", "Deflate"],
-  ["zip", "ZIP"],
-  ["xz", "XZ"],
-  ["br", "Brotli"],
-  ["tar", "tar"],
-  ["tgz", "tar"],
-  ["tar.gz", "tar"],
-]);
 const PACKED = new RegExp(`\\.(${[...MISSING_CODECS.keys()].join("|").replaceAll(".", "\\.")})$`, "i");
 
 /** Throws, naming the file, if DuckDB would fail on one of the table's files or take it for something else. */

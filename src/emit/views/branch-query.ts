@@ -77,13 +77,7 @@ function branchOf(
   ];
   const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(fileList(paths, compact), rowsOf(members))}`;
 
-  // These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them.
-  const guards = plans.flatMap(({ column: { alias, type }, bounds }) =>
-    bounds && bounds.low !== bounds.high
-      ? [sql`${comparable(alias, type)} BETWEEN ${keySql(bounds.low, type)} AND ${keySql(bounds.high, type)}`]
-      : [],
-  );
-  guards.push(...bounded.conditions);
+  const guards = [...keyGuards(plans), ...bounded.conditions];
   const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
   return {
@@ -92,8 +86,17 @@ function branchOf(
   };
 }
 
+/** These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them. */
+export function keyGuards(plans: readonly ReturnType<typeof planColumn>[]): Sql[] {
+  return plans.flatMap(({ column: { alias, type }, bounds }) =>
+    bounds && bounds.low !== bounds.high
+      ? [sql`${comparable(alias, type)} BETWEEN ${keySql(bounds.low, type)} AND ${keySql(bounds.high, type)}`]
+      : [],
+  );
+}
+
 /** A column's bounds, and its expression where that needs no directory. */
-function planColumn(members: readonly Located[], column: PartitionColumn, index: number) {
+export function planColumn(members: readonly Located[], column: PartitionColumn, index: number) {
   const rank = (member: Member) => member.ranks[index] as number;
   const low = members.reduce((a, b) => (rank(b) < rank(a) ? b : a)).values[index] ?? null;
   const high = members.reduce((a, b) => (rank(b) > rank(a) ? b : a)).values[index] ?? null;

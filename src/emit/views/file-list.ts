@@ -99,8 +99,12 @@ function withShorterStem({ stem, names, shared }: Paths, length: number): Paths 
 }
 
 /** DuckDB takes each path as a glob, where `a[1]` would read `a1`. A URL is none, and may start `http://[::1]`. */
+export function escapeGlob(path: string): string {
+  return path.replace(/(?<!^https?:\/\/)[[*?]/g, "[$&]");
+}
+
 function pattern(path: string): Sql {
-  return text(path.replace(/(?<!^https?:\/\/)[[*?]/g, "[$&]"));
+  return text(escapeGlob(path));
 }
 
 /** Two characters that the paths lack. */

@@ -87,7 +87,8 @@ function slotOf(hashes: readonly string[], token: Sql): Sql {
   return sql`instr(${text(hashes.join(" "))}, substr(sha256(${token}), 1, ${DIGITS})) // ${DIGITS + 1}`;
 }
 
-function lookup(values: readonly string[], slot: Sql): Sql {
+/** The text at this position, counted from 0. */
+export function lookup(values: readonly string[], slot: Sql): Sql {
   const lengths = values.map((value) => [...value].length);
   const width = lengths.reduce((widest, length) => Math.max(widest, length));
   let code = 0x20;

@@ -27,7 +27,7 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
   const path = withPath ? name(PATH) : UNUSED;
 
   const chooses = countFiles(table.partitions) > FILES_WORTH_CHOOSING;
-  const isFixed = ({ branches }: Scan) => !chooses || branches.length === 1;
+  const isFixed = ({ branches, lists }: Scan) => !lists && (!chooses || branches.length === 1);
   const texts = scans.map((scan) =>
     isFixed(scan) ? deferred(scanQuery(scan)) : chosenText(scan, columns, parameters),
   );

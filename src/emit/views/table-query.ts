@@ -5,6 +5,7 @@ import type { Reading, TableDefinition } from "../../model/definition.ts";
 import { UnsupportedError } from "../../model/errors.ts";
 import { traitsOf } from "../../model/format-traits.ts";
 import { type FileFormat, isLive, type LiveFormat } from "../../model/formats.ts";
+import { isFresh } from "../../model/fresh.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
@@ -12,12 +13,13 @@ import { checkProxy } from "../options.ts";
 import { readerFor } from "../readers/index.ts";
 import { fitLengths } from "../readers/leaves.ts";
 import { splitByKnownTypes } from "../readers/parquet-sizes.ts";
-import { textFilesOf } from "../readers/text-files.ts";
+import { type TextFiles, textFilesOf } from "../readers/text-files.ts";
 import { cutPart } from "./bounded-branches.ts";
 import { boundedColumns, partsOf } from "./bounded-columns.ts";
 import { edgesOf, FILE, guardAround } from "./bounds-guard.ts";
 import { type Branch, branchesOf } from "./branch-query.ts";
 import { originalPath } from "./file-list.ts";
+import { freshParts } from "./fresh-branches.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
 import { hasPartitionTime, inViewOrder, viewColumns } from "./view-columns.ts";
 
@@ -31,6 +33,8 @@ export interface Scan {
   readonly tail: Sql;
   /** What stands between two branches. */
   readonly union: string;
+  /** Each branch lists folders, so none should be bound needlessly. */
+  readonly lists?: boolean;
 }
 
 export interface TablePlan {
@@ -72,28 +76,47 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
   const style = { proxy: options.proxy, compact: countFiles(table.partitions) > FILES_TO_COMPACT };
-  const readings = byReading(table.partitions.flatMap(splitByKnownTypes), format);
+  // DuckDB cannot list through a proxy.
+  const fresh = options.proxy ? undefined : table.fresh;
+  const fixed = fresh ? table.partitions.filter((partition) => !isFresh(table, partition)) : table.partitions;
+  const readings = byReading(fixed.flatMap(splitByKnownTypes), format);
   const bounded = boundedColumns(table);
   const split = readings.flatMap((partitions) => partsOf(partitions, bounded));
   const parts = split.length <= MOST_READINGS ? split : readings.flatMap((partitions) => partsOf(partitions, []));
-  const scans = parts.map((part) => {
+  const scans = parts.map((part): Scan => {
     const reading = part.partitions[0]?.reading ?? { format };
-    const { reader, selected } = readColumns(definition, reading, part.partitions);
-    const layers = reader.layers ?? [];
-    const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
+    const files = traitsOf(reading.format).files === "text" ? textFilesOf(part.partitions) : {};
     const edges = edgesOf(part.guards);
     const guard = guardAround(part.guards);
     const forGuard = part.guards.length > 0 ? [sql`filename AS ${FILE}`, ...edges.map(({ alias }) => alias)] : [];
-    const outputs = inViewOrder(definition, [...selected, ...carried, ...forGuard]);
-    const head = sql`${guard.head}SELECT ${join(outputs, ",\n    ")}\n  FROM ${join(openings, "")}(`;
-    const tail = join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`)), guard.tail], "");
-    const { scanGives } = traitsOf(reading.format);
-    const branches = cutPart(part, columns, scanGives === "lines" ? 1 : selected.length).flatMap((members) =>
+    const { reader, width, head, tail, union } = frameOf(definition, reading, files, [...carried, ...forGuard]);
+    const branches = cutPart(part, columns, width).flatMap((members) =>
       branchesOf(members, columns, reader, style, edges),
     );
-    return { head, branches, tail, union: scanGives === "first-file-columns" ? `${UNION} BY NAME` : UNION };
+    return { head: sql`${guard.head}${head}`, branches, tail: sql`${tail}${guard.tail}`, union };
   });
+  for (const part of fresh ? freshParts(table, fresh, format) : []) {
+    const { reader, width, ...frame } = frameOf(definition, part.reading, {}, carried);
+    scans.push({ ...frame, branches: part.branches(columns, reader, width), lists: true });
+  }
   return { columns, scans, empty, withPath };
+}
+
+/** A reading's reader, and the SQL around its branches, which gives the table's columns and then `carried`. */
+function frameOf(definition: TableDefinition, reading: Reading, files: TextFiles, carried: readonly Sql[]) {
+  const { reader, selected } = readColumns(definition, reading, files);
+  const layers = reader.layers ?? [];
+  const openings = layers.map(({ select }) => sql`(SELECT ${select}\n  FROM `).reverse();
+  const outputs = inViewOrder(definition, [...selected, ...carried]);
+  const { scanGives } = traitsOf(reading.format);
+  return {
+    reader,
+    /** How many columns each branch gives. */
+    width: scanGives === "lines" ? 1 : selected.length,
+    head: sql`SELECT ${join(outputs, ",\n    ")}\n  FROM ${join(openings, "")}(`,
+    tail: join([sql`)`, ...layers.map(({ where }) => (where ? sql` WHERE ${where})` : sql`)`))], ""),
+    union: scanGives === "first-file-columns" ? `${UNION} BY NAME` : UNION,
+  };
 }
 
 /** A balanced tree, since DuckDB 2.0 takes quadratic time over a chain. */
@@ -123,10 +146,9 @@ function byReading(partitions: readonly Partition[], format: FileFormat): Partit
 }
 
 /** A partition's own columns fill the table's by position. */
-function readColumns(definition: TableDefinition, reading: Reading, partitions: readonly Partition[]) {
+function readColumns(definition: TableDefinition, reading: Reading, files: TextFiles) {
   const stored = reading.columns ?? definition.columns;
-  const isText = traitsOf(reading.format).files === "text";
-  const reader = readerFor(reading.format, stored, isText ? textFilesOf(partitions) : {});
+  const reader = readerFor(reading.format, stored, files);
   const selected = definition.columns.flatMap((column, index) => {
     if (column.hidden) return [];
     const own = stored[index];
