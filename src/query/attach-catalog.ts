@@ -12,6 +12,7 @@ import { ownedNames } from "../model/names.ts";
 import type { CatalogTable, Problem, Snapshot } from "../model/snapshot.ts";
 import { createAws } from "../storage/aws/clients.ts";
 import { profileInUse } from "../storage/aws/profiles.ts";
+import { versionOf } from "./duckdb-version.ts";
 import { networkFor, setUpWithKeys } from "./s3-access.ts";
 
 /** What `attachCatalog` needs of a connection. One from any version of `@duckdb/node-api` has it. */
@@ -86,15 +87,25 @@ async function setUp(
   run: (statement: Sql) => Promise<unknown>,
 ): Promise<void> {
   const { proxy, secrets, settings } = options;
+  const duckdbVersion = await versionOf(connection);
   const signsIn = secrets !== false && directBuckets(tables, options).length > 0;
   const passed = options.credentials || options.profile || options.s3Client;
   const profile = signsIn && !passed ? await profileInUse(undefined) : undefined;
   if (passed || profile?.beyondDuckDB) {
     const aws = createAws(options, options.signal);
-    await setUpWithKeys(connection, tables, aws, { proxy, secrets, settings }).finally(() => aws.close());
+    await setUpWithKeys(connection, tables, aws, { proxy, secrets, settings, duckdbVersion }).finally(() =>
+      aws.close(),
+    );
   } else {
     const network = await networkFor(tables, undefined, settings);
-    const statements = connectionSetup(tables, { proxy, secrets, settings, network, profile: profile?.name });
+    const statements = connectionSetup(tables, {
+      proxy,
+      secrets,
+      settings,
+      duckdbVersion,
+      network,
+      profile: profile?.name,
+    });
     for (const statement of statements) await run(statement);
   }
 }

@@ -2,6 +2,7 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 import { openEngine } from "../duckdb/engine.ts";
 import type { Sql } from "../duckdb/sql.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
+import { versionOf } from "./duckdb-version.ts";
 import type { Read } from "./prune/prune.ts";
 import { tablesRead } from "./rewrite.ts";
 import type { Rewriter, RewriterOptions } from "./rewriter.ts";
@@ -58,7 +59,8 @@ async function* execute(query: Sql, reads: readonly Read[], { session }: Rewrite
   const interrupt = () => connection.interrupt();
   signal?.addEventListener("abort", interrupt);
   try {
-    const redact = await setUpWithKeys(connection, tablesRead(reads), session.aws, options);
+    const duckdbVersion = await versionOf(connection);
+    const redact = await setUpWithKeys(connection, tablesRead(reads), session.aws, { ...options, duckdbVersion });
     try {
       signal?.throwIfAborted();
       yield* options.format(connection, query);

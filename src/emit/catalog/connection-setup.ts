@@ -4,13 +4,15 @@ import type { Bucket, TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { downloadStatements, type Network, networkStatements } from "./network-setup.ts";
 import { type AwsKeys, chainSecret, endpointOf, keySecret } from "./secrets.ts";
-import { SET_THREADS } from "./thread-count.ts";
+import { SET_ASYNC_THREADS, SET_THREADS } from "./thread-count.ts";
 
 export type SetupTable = Pick<TableSnapshot, "definition" | "buckets">;
 
 export interface SetupOptions extends Pick<EmitOptions, "proxy" | "secrets" | "profile"> {
   /** False leaves the connection's time zone and tuning as they are. */
   readonly settings?: boolean;
+  /** The connection's `version()`, where it is known. Without it, the statements run on every version. */
+  readonly duckdbVersion?: string;
   /** The default is UTC, as in Athena. */
   readonly timeZone?: string;
   /** Put these in the secrets, in place of DuckDB's own credential chain. Never for SQL that is stored. */
@@ -57,6 +59,7 @@ function s3Statements(tables: readonly SetupTable[], options: SetupOptions): Sql
     ? [...downloadStatements(network), ...LOAD_HTTPFS, ...networkStatements(network, urls)]
     : [...LOAD_HTTPFS];
   if (settings) statements.push(SET_THREADS);
+  if (settings && /^v2\./.test(options.duckdbVersion ?? "")) statements.push(SET_ASYNC_THREADS);
   // Only a secret that holds keys can say this for its own bucket.
   const needsSetting = secrets ? !keys : settings;
   if (needsSetting && buckets.some((bucket) => bucket.requesterPays)) {

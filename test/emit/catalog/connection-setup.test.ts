@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { connectionSetup } from "../../../src/emit/catalog/connection-setup.ts";
+import { connectionSetup, LOAD_HTTPFS } from "../../../src/emit/catalog/connection-setup.ts";
 import { toSql } from "../../../src/emit/catalog/script.ts";
 import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
 import { SET_THREADS } from "../../../src/emit/catalog/thread-count.ts";
@@ -45,6 +45,20 @@ test.each(ENGINES)("threads are raised as far as memory allows, and never lowere
   expect(await threadsAfter("1GiB", 2)).toBe(8);
   expect(await threadsAfter("1GiB", 12)).toBe(12);
   expect(await threadsAfter("2TiB", 2)).toBe(64);
+});
+
+test.each(ENGINES)("DuckDB %s opens files on as many threads, where its version is given", async (version) => {
+  const db = await engine(version);
+  const [{ duckdbVersion }] = await db.rows('SELECT version() AS "duckdbVersion"');
+  const tables = [tableOf({ buckets: [{ name: "lake", region: "eu-west-1" }] })];
+  await db.run("SET memory_limit = '8GiB'; SET threads = 2");
+  for (const statement of connectionSetup(tables, { duckdbVersion, secrets: false })) {
+    if (!LOAD_HTTPFS.includes(statement)) await db.run(statement);
+  }
+  const pools = await db.rows(
+    "SELECT value::INT AS size FROM duckdb_settings() WHERE name IN ('threads', 'async_threads')",
+  );
+  expect(pools.map(({ size }) => size >= 64)).toEqual(version === "2.0" ? [true, true] : [true]);
 });
 
 test("threads are set only for tables in S3, and can be left alone", () => {
