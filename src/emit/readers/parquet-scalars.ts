@@ -4,6 +4,7 @@ import { join, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { isText } from "../../model/columns.ts";
 import type { ScalarType } from "../../model/parquet-types.ts";
+import { decodeMending } from "./utf8.ts";
 
 /** The members that a UNION may have, by tag. Errors show the tag as the file's type. */
 const MEMBERS = {
@@ -82,16 +83,6 @@ export function inUtc(instant: Sql, kind: string): Sql {
 function wellKnownBinary(geometry: Sql): Sql {
   const escaped = sql`hex(create_sort_key(${geometry}, 'ASC NULLS LAST'))[3:-3]`;
   return sql`CASE WHEN ${geometry} IS NOT NULL THEN unhex(regexp_replace(${escaped}, '01(..)|(..)', '\\1\\2', 'g')) END`;
-}
-
-/** One UTF-8 character in hexadecimal. */
-const CHARACTER =
-  "[0-7].|(?:C[2-9A-F]|D.|E0[AB].|ED[89].|E[1-9ABCEF][89AB].|(?:F0[9AB].|F[1-3][89AB].|F48.)[89AB].)[89AB].";
-
-/** Bytes as text, with U+FFFD for each that is not UTF-8, as Athena shows them. */
-function decoded(bytes: Sql): Sql {
-  const runs = sql`regexp_replace(hex(${bytes}), ${text(`((?:${CHARACTER})+)|..`)}, '<\\1>', 'g')`;
-  return sql`decode(unhex(translate(replace(${runs}, '<>', 'EFBFBD'), '<>', '')))`;
 }
 
 function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
@@ -194,7 +185,7 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
         // A cast to this UNION is written out in SQL that every version must bind.
         without: ["timestamptz_ns"],
         exact: (union) => [
-          ...(bytesAsText ? [] : [decoded(member(union, "blob"))]),
+          ...(bytesAsText ? [] : [decodeMending(member(union, "blob"))]),
           sql`${member(union, "integer")}::TEXT`,
         ],
       };
