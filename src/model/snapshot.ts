@@ -61,8 +61,12 @@ export interface Bucket {
   readonly region: string;
   /** A custom endpoint's URL, which means path-style addressing. */
   readonly endpoint?: string;
+  /** The domain of the region's AWS partition, where that is not `USUAL_DOMAIN` and there is no custom endpoint. */
+  readonly domain?: string;
   readonly requesterPays?: boolean;
 }
+
+export const USUAL_DOMAIN = "amazonaws.com";
 
 /** One table's files at one moment. */
 export interface TableSnapshot {

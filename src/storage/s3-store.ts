@@ -3,6 +3,7 @@ import pLimit from "p-limit";
 import { CatalogError, UnsupportedError } from "../model/errors.ts";
 import { splitS3 } from "../model/location.ts";
 import { comparePaths } from "../model/path-order.ts";
+import { type Bucket, USUAL_DOMAIN } from "../model/snapshot.ts";
 import { type Aws, DEFAULT_CONCURRENCY } from "./aws/clients.ts";
 import { type AwsCall, explainAwsError } from "./aws/errors.ts";
 import type { ListPage, ListRequest, Store, StoredObject } from "./store.ts";
@@ -53,6 +54,12 @@ function entriesOf(output: ListObjectsV2CommandOutput, bucket: string): ListPage
  */
 function isMinio(server = "", token = ""): boolean {
   return /minio/i.test(server) || Buffer.from(token, "base64").includes("[minio_cache");
+}
+
+/** From the SDK's table of partitions. The bucket records it, so that writing SQL need not load the SDK. */
+export async function domainOf(region: string): Promise<Pick<Bucket, "domain">> {
+  const { dnsSuffix } = (await import("./aws/sdk-core.ts")).partition(region);
+  return dnsSuffix === USUAL_DOMAIN ? {} : { domain: dnsSuffix };
 }
 
 /** The region that a refusal says the bucket is in. */
@@ -176,7 +183,12 @@ export function s3Store(aws: Aws): Store {
       if (!regions.has(name) && !formerRegion) await fetchPage({ prefix: path }, { MaxKeys: 1 });
       const { endpoint } = await aws.settings("s3");
       const region = regions.get(name) ?? (formerRegion as string);
-      return { name, region, ...(endpoint && { endpoint }), ...(RequestPayer && { requesterPays: true }) };
+      return {
+        name,
+        region,
+        ...(endpoint ? { endpoint } : await domainOf(region)),
+        ...(RequestPayer && { requesterPays: true }),
+      };
     },
   };
 }

@@ -1,8 +1,7 @@
 // DuckDB's S3 secrets, one for each bucket. docs/credentials.md says what each DuckDB version makes of them.
 
-import { partition } from "@aws-sdk/core/client";
 import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
-import type { Bucket } from "../../model/snapshot.ts";
+import { type Bucket, USUAL_DOMAIN } from "../../model/snapshot.ts";
 
 export interface AwsKeys {
   readonly accessKeyId: string;
@@ -46,8 +45,10 @@ export function storedSecret(bucket: Bucket, profile: string | undefined): Sql {
 }
 
 /** The endpoint that DuckDB calls for this bucket. */
-export function endpointOf({ endpoint, region }: Bucket): URL {
-  return new URL(endpoint ?? `https://s3.${region}.${partition(region).dnsSuffix}`);
+export function endpointOf({ endpoint, region, domain }: Bucket): URL {
+  // A catalog of format 1 records no domain, even in China.
+  const unrecorded = region.startsWith("cn-") ? `${USUAL_DOMAIN}.cn` : USUAL_DOMAIN;
+  return new URL(endpoint ?? `https://s3.${region}.${domain ?? unrecorded}`);
 }
 
 function secret(lifetime: Sql, bucket: Bucket, credentials: readonly Sql[]): Sql {

@@ -36,7 +36,7 @@ export async function credentialChain(
   const { defaultProvider } = await import("@aws-sdk/credential-provider-node");
   await profileInUse(profile);
   // The SDK makes its STS and SSO clients later, out of our reach, but prints its notice only for the first client.
-  const { emitWarningIfUnsupportedVersion } = await import("@aws-sdk/core/client");
+  const { emitWarningIfUnsupportedVersion } = await import("./sdk-core.ts");
   quietly(() => emitWarningIfUnsupportedVersion(process.version));
   return defaultProvider({
     profile,

@@ -4,6 +4,7 @@ import { connectionSetup, LOAD_HTTPFS } from "../../../src/emit/catalog/connecti
 import { toSql } from "../../../src/emit/catalog/script.ts";
 import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
 import { SET_THREADS } from "../../../src/emit/catalog/thread-count.ts";
+import { domainOf } from "../../../src/storage/s3-store.ts";
 import { runCli } from "../../support/cli.ts";
 import { duckdb, scratch } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
@@ -85,8 +86,12 @@ test.each([
   ["us-gov-west-1", "s3.us-gov-west-1.amazonaws.com"],
   ["us-iso-east-1", "s3.us-iso-east-1.c2s.ic.gov"],
   ["eusc-de-east-1", "s3.eusc-de-east-1.amazonaws.eu"],
-])("a bucket in %s is at %s", (region, host) => {
-  expect(endpointOf({ name: "lake", region }).host).toBe(host);
+])("a bucket in %s is at %s", async (region, host) => {
+  expect(endpointOf({ name: "lake", region, ...(await domainOf(region)) }).host).toBe(host);
+});
+
+test("a bucket in China that was recorded with no domain is still found", () => {
+  expect(endpointOf({ name: "lake", region: "cn-north-1" }).host).toBe("s3.cn-north-1.amazonaws.com.cn");
 });
 
 // httpfs exists here for 1.5 alone, but every version parses a secret before it looks for the extension.
