@@ -7,6 +7,7 @@ import { fileList, type PathStyle, type Paths, pathsOf } from "./file-list.ts";
 import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
 import { sliceOf } from "./key-slices.ts";
 import { comparable, hasBounds, keySql, type PartitionColumn } from "./key-values.ts";
+import { narrowedFiles } from "./narrowed-files.ts";
 
 export interface Bounds {
   readonly low: string;
@@ -16,6 +17,8 @@ export interface Bounds {
 /** One SELECT of a table's UNION ALL. */
 export interface Branch {
   readonly query: Sql;
+  /** The same over fewer files, by a condition on `narrowedValue`s. Absent where all files have the same keys. */
+  narrowed?(condition: Sql): Sql;
   /** For each partition column, where its values have known bounds. */
   readonly bounds: readonly (Bounds | undefined)[];
 }
@@ -63,10 +66,9 @@ function branchOf(
   const directory = needsDirectory ? directoryOf(paths) : undefined;
   if (needsDirectory && !directory) return undefined;
 
+  const keyValues = plans.map(({ column, value, values }) => value ?? (directory?.lookup(values, column.type) as Sql));
   // The keys must be computed in the SELECT that calls the reader: one level out, filters on them no longer prune.
-  const keys = plans.map(
-    ({ column, value, values }) => sql`${value ?? (directory?.lookup(values, column.type) as Sql)} AS ${column.alias}`,
-  );
+  const keys = plans.map(({ column }, index) => sql`${keyValues[index] as Sql} AS ${column.alias}`);
   const bounded = branchEdges(edges, members);
   const selected = [
     sql`*`,
@@ -75,13 +77,20 @@ function branchOf(
     ...keys,
     ...bounded.selected,
   ];
-  const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(fileList(paths, compact), rowsOf(members))}`;
-
   const guards = [...keyGuards(plans), ...bounded.conditions];
   const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
+  const queryOver = (list: Sql) => {
+    const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rowsOf(members))}`;
+    return withoutDeleted(directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members);
+  };
+  const files = fileList(paths, compact);
   return {
-    query: withoutDeleted(directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members),
+    query: queryOver(files),
+    ...(members.length > 1 &&
+      columns.length > 0 && {
+        narrowed: (condition) => queryOver(narrowedFiles(files, keyValues, directory?.slot, condition)),
+      }),
     bounds: plans.map((plan) => plan.bounds),
   };
 }

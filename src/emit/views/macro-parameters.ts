@@ -31,13 +31,26 @@ export function parametersOf(table: TableSnapshot, columns: readonly PartitionCo
   );
 }
 
+/** `latest`, and `_partition_time` for a list of times. */
+export function laterParameters(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter[] {
+  const hasLatest = columns.length > 0 && !columns.some((key) => foldName(key.name) === "latest");
+  const times = (argument: Sql) =>
+    sql`list_transform(${listOf(argument, sql`VARCHAR`)}, lambda "$time": ${instantOf(sql`"$time"`)})`;
+  return [
+    ...(hasLatest ? [latestParameter(table, columns)] : []),
+    ...columns.flatMap((key, column) => (key.isTime ? [listParameter(name(key.name), column, key.type, times)] : [])),
+  ];
+}
+
+/** A plain cast would drop an offset, or turn now() into the session's local time, but partition times are UTC. */
+function instantOf(argument: Sql): Sql {
+  const zoned = sql`regexp_matches(${argument}::VARCHAR, ':[0-9.]+ ?[-+A-Za-z]')`;
+  return sql`CASE WHEN ${zoned} THEN make_timestamp(epoch_us(${argument}::TIMESTAMPTZ)) ELSE ${argument}::TIMESTAMP END`;
+}
+
 function timeParameter(end: "since" | "until", column: number): Parameter {
-  const matches = (argument: Sql, value: Sql) => {
-    // A plain cast would drop an offset, or turn now() into the session's local time, but partition times are UTC.
-    const zoned = sql`regexp_matches(${argument}::VARCHAR, ':[0-9.]+ ?[-+A-Za-z]')`;
-    const instant = sql`CASE WHEN ${zoned} THEN make_timestamp(epoch_us(${argument}::TIMESTAMPTZ)) ELSE ${argument}::TIMESTAMP END`;
-    return end === "since" ? sql`${value} >= ${instant}` : sql`${value} < ${instant}`;
-  };
+  const matches = (argument: Sql, value: Sql) =>
+    sql`${value} ${end === "since" ? sql`>=` : sql`<`} ${instantOf(argument)}`;
   const overlaps = (argument: Sql, low: Sql, high: Sql) => matches(argument, end === "since" ? high : low);
   return { name: name(end), column, matches, overlaps };
 }
@@ -49,9 +62,8 @@ function keyParameter(table: TableSnapshot, key: PartitionColumn, column: number
   return listParameter(name(key.name), column, key.type, values);
 }
 
-/** Selects the newest values of the partition time, or else of the first key. None where a key has its name. */
-export function latestParameter(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter | undefined {
-  if (columns.length === 0 || columns.some((key) => foldName(key.name) === "latest")) return undefined;
+/** Selects the newest values of the partition time, or else of the first key. */
+function latestParameter(table: TableSnapshot, columns: readonly PartitionColumn[]): Parameter {
   const column = Math.max(
     0,
     columns.findIndex(({ isTime }) => isTime),

@@ -5,10 +5,11 @@
 import { castText, deferred, join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
-import { type Condition, conditionsText } from "./argument-text.ts";
+import { type Condition, conditionsText, markerFor } from "./argument-text.ts";
 import type { Branch } from "./branch-query.ts";
 import type { PartitionColumn } from "./key-values.ts";
-import { latestParameter, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
+import { laterParameters, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
+import { narrowedValue } from "./narrowed-files.ts";
 import { PATH, type Scan, scanQuery, type TablePlan, unionAll } from "./table-query.ts";
 
 /** Branches are chained in groups of this many, since DuckDB 2.0 takes quadratic time over one long chain. */
@@ -17,19 +18,26 @@ const CHAIN = 16;
 /** A smaller table's macro reads all branches: the SQL that chooses among them would slow down opening the catalog. */
 const FILES_WORTH_CHOOSING = 2000;
 
+/**
+ * A view calls its table's macro, and so parses the macro's text for each query. From this many files on, that costs
+ * more than a second, parsed copy adds to opening the catalog. The macro is then free to do more for its arguments.
+ */
+export const FILES_WORTH_A_COPY = 20_000;
+
 /** The parameter of a macro that takes no `"$path"`. */
 const UNUSED = name("$unused");
 
 /** What follows the name of the macro that users call. */
 export function selectingMacro(table: TableSnapshot, { columns, scans, empty, withPath }: TablePlan): Sql {
-  const [byKey, latest] = [parametersOf(table, columns), latestParameter(table, columns)];
-  const parameters = latest ? [...byKey, latest] : byKey;
+  const byKey = parametersOf(table, columns);
+  const parameters = [...byKey, ...laterParameters(table, columns)];
   const path = withPath ? name(PATH) : UNUSED;
 
-  const chooses = countFiles(table.partitions) > FILES_WORTH_CHOOSING;
+  const files = countFiles(table.partitions);
+  const chooses = files > FILES_WORTH_CHOOSING;
   const isFixed = ({ branches, lists }: Scan) => !lists && (!chooses || branches.length === 1);
   const texts = scans.map((scan) =>
-    isFixed(scan) ? deferred(scanQuery(scan)) : chosenText(scan, columns, parameters),
+    isFixed(scan) ? deferred(scanQuery(scan)) : chosenText(scan, columns, parameters, files >= FILES_WORTH_A_COPY),
   );
   if (!scans.some(isFixed)) texts.push(deferred(empty));
 
@@ -37,7 +45,7 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
     const value = name("$rows", (columns[parameter.column] as PartitionColumn).name);
     return { name: parameter.name, of: (argument) => parameter.matches(argument, value) };
   });
-  // Arguments can be given by position, where `latest` comes after the path.
+  // Arguments can be given by position, where some come after the path.
   conditions.splice(byKey.length, 0, {
     name: path,
     of: (argument) => (withPath ? sql`list_contains(${listOf(argument, sql`VARCHAR`)}, "$rows".${path})` : sql`true`),
@@ -58,7 +66,12 @@ export function scanningMacro({ scans, empty }: TablePlan): Sql {
 }
 
 /** The text of a scan over the branches that the arguments may match; NULL where there is none. */
-function chosenText(scan: Scan, columns: readonly PartitionColumn[], parameters: readonly Parameter[]): Sql {
+function chosenText(
+  scan: Scan,
+  columns: readonly PartitionColumn[],
+  parameters: readonly Parameter[],
+  narrows: boolean,
+): Sql {
   const { head, branches, tail, union } = scan;
   const fields = columns.flatMap(({ type }, index) => [
     sql`low${index} ${typeSql(type)}`,
@@ -70,15 +83,29 @@ function chosenText(scan: Scan, columns: readonly PartitionColumn[], parameters:
   });
   const bounds = sql`${castText(branches.map(boundsOf))}::STRUCT(${join(fields)})[]`;
   const wanted = sql`list_transform(${bounds}, lambda "$bounds":\n    ${join(overlaps, "\n    AND ")})`;
+  const marker =
+    narrows && branches.some(({ narrowed }) => narrowed) ? markerFor(branches.map(({ query }) => query)) : undefined;
   // CASE copies only the texts that it picks, where a list would copy them all.
-  const arms = branches.map(({ query }, index) => sql`WHEN ${index} THEN ${deferred(query)}`);
-  return sql`${deferred(sql`${head}(`)} || list_aggregate(list_transform(
+  const arms = branches.map(
+    ({ query, narrowed }, index) => sql`WHEN ${index} THEN ${deferred(marker && narrowed ? narrowed(marker) : query)}`,
+  );
+  const chosen = sql`list_aggregate(list_transform(
     list_where(range(${branches.length}), ${wanted}),
     lambda "$branch", "$at": concat(
     CASE WHEN "$at" = 1 THEN '' WHEN "$at" % ${CHAIN} = 1 THEN ${text(`) ${union} (`)} ELSE ${text(` ${union} `)} END,
     CASE "$branch"
     ${join(arms, "\n    ")}
-    END)), 'string_agg', '') || ${deferred(sql`)${tail}`)}`;
+    END)), 'string_agg', '')`;
+  const conditions = parameters.map(
+    ({ name: argument, column, matches }): Condition => ({
+      name: argument,
+      of: (given) => matches(given, narrowedValue(column)),
+    }),
+  );
+  const body = marker
+    ? sql`replace(${chosen}, ${text(marker)}, coalesce(${conditionsText(conditions)}, 'true'))`
+    : chosen;
+  return sql`${deferred(sql`${head}(`)} || ${body} || ${deferred(sql`)${tail}`)}`;
 }
 
 function boundsOf({ bounds }: Branch) {

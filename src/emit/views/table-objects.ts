@@ -4,15 +4,9 @@ import { scanMacroName } from "../../model/names.ts";
 import { type CatalogTable, countFiles } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { partitionsView } from "./partitions-view.ts";
-import { scanningMacro, selectingMacro } from "./table-macro.ts";
+import { FILES_WORTH_A_COPY, scanningMacro, selectingMacro } from "./table-macro.ts";
 import { PATH, planTable } from "./table-query.ts";
 import { hasColumn, viewColumns } from "./view-columns.ts";
-
-/**
- * A view calls its table's macro, and so parses the macro's text for each query. From this many files on, that costs
- * more than a second, parsed copy adds to opening the catalog.
- */
-const FILES_WORTH_A_COPY = 20_000;
 
 /** The schema, views and macros of one table. */
 export function tableStatements(table: CatalogTable, options: EmitOptions): Sql[] {

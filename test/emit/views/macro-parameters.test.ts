@@ -68,6 +68,7 @@ describe.each(ENGINES)("latest, on DuckDB %s", (version) => {
     const { db, select } = await catalogOf(version, { region: "string", day: "string" }, cells, files);
     await select("latest := 1", [1, 2]);
     await select("latest := 2, region := 'us'", [0, 2]);
+    await select("_partition_time := ['2026-03-02', '2026-03-09 09:00:00+09', '2026-03-10 01:00']", [0, 3]);
     if (files === 1) await select("latest := 1000", [0, 1, 2, 3, 5]);
     for (const count of ["0", "-1", "1.5", "1001", "'new'"]) {
       await expect(db.rows(`FROM db.t(latest := ${count})`), count).rejects.toThrow("latest takes a whole number");
