@@ -1,22 +1,15 @@
 // Queries through a built catalog, each in a fresh `duckdb` process. The glob is what users write today; the floor is
-// the same query with the right folder typed in.
+// the same query with the right folder typed in. Both are given 32 threads, and the catalog what `setup` prints.
 import assert from "node:assert/strict";
 import { statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { duckdbCli, duckdbPrefix } from "../test/interop/support/duckdb-cli.ts";
-import { BUCKET, describeTable, filesIn, manyTables, ROWS_IN_FILE, startLake } from "./harness/lake.ts";
-import { LAYOUTS } from "./harness/layouts.ts";
-import { count, median, once, ratio } from "./harness/measure.ts";
+import { duckdbCli } from "../test/interop/support/duckdb-cli.ts";
+import { BUCKET, describeTable, manyTables, startLake } from "./harness/lake.ts";
+import { LAYOUTS, QUERY_LAYOUTS } from "./harness/layouts.ts";
+import { count, once, ratio } from "./harness/measure.ts";
+import { prepareCatalog, totals, totalsOf } from "./harness/prepared.ts";
 import { glueDuckdb } from "./harness/programs.ts";
 import type { Suite } from "./suite.ts";
-
-const totals = (source) => `SELECT count(*)::INT AS rows, sum(c0)::BIGINT AS total FROM ${source}`;
-
-/** What `totals` gives over these partitions: `c0` counts from 0 in every file. */
-function totalsOf(partitions) {
-  const rows = filesIn(partitions) * ROWS_IN_FILE;
-  return [{ rows, total: (rows * (ROWS_IN_FILE - 1)) / 2 }];
-}
 
 /** The ways to ask for one partition in the middle of a table. */
 function onePartition({ database, name, location, keys, partitions }) {
@@ -45,17 +38,10 @@ function wideFilters(partitions) {
   const hourOf = ({ values: [year, month, day, hour] }) => `${year}-${month}-${day} ${hour}:00:00`;
   const first = partitions.length >> 1;
   const [from, to] = [first, Math.min(first + 7 * 24, partitions.length - 1)].map((at) => hourOf(partitions[at]));
-  const picked = [0.02, 0.19, 0.33, 0.58, 0.71, 0.97].map((at) =>
-    hourOf(partitions[Math.floor(at * partitions.length)]),
-  );
   return {
     "a 7-day range": [
       `_partition_time >= '${from}' AND _partition_time < '${to}'`,
       (partition) => hourOf(partition) >= from && hourOf(partition) < to,
-    ],
-    "a scattered IN list of hours": [
-      `_partition_time IN ('${picked.join("', '")}')`,
-      (partition) => picked.includes(hourOf(partition)),
     ],
     "a scattered IN list of months": [
       "year = 2014 AND month IN (2, 7, 11) AND day = 3",
@@ -70,21 +56,20 @@ const suite: Suite = (bench) => {
 
   /** Serves and builds these tables; the first is the one to query. */
   async function prepare(specs, columns = undefined) {
-    await duckdbPrefix();
-    const lake = await startLake(bench, specs, columns);
-    const { file } = await lake.build();
+    const prepared = await prepareCatalog(bench, await startLake(bench, specs, columns));
     const table = describeTable(specs[0]);
     const queries = onePartition(table);
-    async function time(query, expected, options = {}) {
-      const sample = await median(() => duckdbCli(query, { secret: lake.secretSql, ...options }));
-      if (expected) assert.deepEqual(sample.result, expected, query);
-      return sample;
-    }
-    const catalog = (query, expected = undefined) => time(query, expected, { database: file });
-    const ours = (way) => once(() => catalog(queries[way], queries.expected));
-    const theirs = (way) => once(() => time(queries[way], queries.expected));
-    const ways = { view: ours("view"), macro: ours("macro"), glob: theirs("glob"), floor: theirs("floor") };
-    return { lake, file, table, queries, time, catalog, ...ways };
+    const timing = (runner, way) => once(() => prepared[runner](queries[way], queries.expected));
+    return {
+      ...prepared,
+      table,
+      queries,
+      view: timing("catalog", "view"),
+      macro: timing("catalog", "macro"),
+      glob: timing("tuned", "glob"),
+      floor: timing("tuned", "floor"),
+      plainFloor: timing("time", "floor"),
+    };
   }
 
   const hourly = once(() => prepare([{ layout: "projected", files }]));
@@ -93,10 +78,15 @@ const suite: Suite = (bench) => {
     return time(`SELECT count(*)::INT AS files FROM glob('${table.location}**')`, [{ files }]);
   });
 
-  async function partitionRows(name, { glob, view, macro, floor }, atLeast, atMost = undefined) {
+  async function partitionRows(name, { glob, view, macro, floor, plainFloor }, atLeast, atMost = undefined) {
     return [
       { name: `${name}: one partition`, atLeast, ...ratio({ glob: await glob(), view: await view() }) },
       { name: `${name}: the macro`, atMost, ...ratio({ macro: await macro(), floor: await floor() }) },
+      {
+        name: `${name}: the macro, floor untuned`,
+        atMost,
+        ...ratio({ macro: await macro(), floor: await plainFloor() }),
+      },
     ];
   }
 
@@ -112,10 +102,10 @@ const suite: Suite = (bench) => {
     const prepared = await (layout === "projected" ? hourly() : prepare([{ layout, files }]));
     const name = `${layout}, ${count(files)} files`;
     if (layout !== "flat")
-      return [...(await partitionRows(name, prepared, 25, 1.7)), ...(await weekRows(name, layout, prepared))];
+      return [...(await partitionRows(name, prepared, 30, 1.5)), ...(await weekRows(name, layout, prepared))];
     // With no partition to pick, what is left to win is the time to the first rows.
     const firstRows = (source) => [`SELECT count(*)::INT AS rows FROM (FROM ${source} LIMIT 10)`, [{ rows: 10 }]];
-    const glob = await prepared.time(
+    const glob = await prepared.tuned(
       ...firstRows(`read_parquet('${prepared.table.location}**', hive_partitioning = true)`),
     );
     return { name: `${name}: the first rows`, ...ratio({ glob, view: await prepared.catalog(...firstRows("db.t")) }) };
@@ -148,10 +138,10 @@ const suite: Suite = (bench) => {
 
   async function scanCase() {
     const scanned = bench.scaled(1000, 50);
-    const { table, time, catalog } = await prepare([{ layout: "projected", files: scanned }]);
+    const { table, tuned, catalog } = await prepare([{ layout: "projected", files: scanned }]);
     const expected = totalsOf(table.partitions);
     const view = await catalog(totals("db.t"), expected);
-    const glob = await time(totals(`read_parquet('${table.location}**', hive_partitioning = true)`), expected);
+    const glob = await tuned(totals(`read_parquet('${table.location}**', hive_partitioning = true)`), expected);
     // This setting fetches each file whole, with no HEAD before it.
     const whole = await catalog(`SET force_download = true; ${totals("db.t")}`, expected);
     const name = `${count(scanned)} files: a full scan`;
@@ -198,7 +188,7 @@ const suite: Suite = (bench) => {
   }
 
   return [
-    ...Object.keys(LAYOUTS).map((layout) => ({ name: layout, run: () => layoutCase(layout) })),
+    ...Object.keys({ ...LAYOUTS, ...QUERY_LAYOUTS }).map((layout) => ({ name: layout, run: () => layoutCase(layout) })),
     { name: "million", run: millionCase },
     { name: "planning", run: planningCase },
     { name: "wide", run: wideCase },

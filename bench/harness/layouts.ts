@@ -134,4 +134,24 @@ function skewed(files) {
   return layout;
 }
 
+/** A tenant before the time, and every key as text, as a crawler registers them. Nothing was tuned to this one. */
+function tenants(files) {
+  return {
+    keys: { tenant: "string", dt: "string", hr: "string" },
+    partitions: spread(
+      files,
+      (index) => {
+        const time = START + Math.floor(index / 7) * HOUR;
+        return {
+          values: [`t-${scatter(index % 7) % 10 ** (1 + (index % 7))}x${index % 7}`, date(time), clock(time)[3]],
+        };
+      },
+      files,
+    ),
+  };
+}
+
+/** Layouts that are queried, but left out of the builds' benchmarks. */
+export const QUERY_LAYOUTS = { tenants };
+
 export const LAYOUTS = { projected, registered, daily, cloudtrail, minutes, injected, window, flat, scattered, skewed };
