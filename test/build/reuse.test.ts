@@ -29,7 +29,7 @@ test.each([
   ["users' work too", "CREATE TABLE mine AS SELECT 5 AS n"],
 ])("in a file with %s, only what changed is written, to the same effect as writing all", async (_, edit) => {
   const lake = await localLake();
-  const commented = { Description: "Kept.", columns: { id: "int" } };
+  const commented = { Description: "Kept.", storage: { Columns: [{ Name: "id", Type: "int", Comment: "Kept too." }] } };
   for (const table of ["db.same", "db.grows", "db.gone", "old.gone"]) await lake.table(table, undefined, commented);
   await lake.addFile("db.same", "_hidden", "SELECT 9 AS id");
   await lake.build();
@@ -52,6 +52,7 @@ test.each([
   }
 
   const reused = await lake.column(CONTENTS);
+  expect(reused.join()).toContain("Kept too.");
   expect(await rewritten(lake, { maxFiles: 99 })).toEqual(["grows", "same"]);
   expect(await lake.column(CONTENTS)).toEqual(reused);
 });
@@ -100,4 +101,18 @@ test.each([
   expect(readFileSync(lake.out).includes("confidential")).toBe(false);
   expect(statSync(lake.out).size).toBeLessThan(2 * Math.max(...sizes));
   expect(await rewritten(lake)).toEqual([]);
+});
+
+test("a large table is reused with its listing in order, and loses its scan macro when it shrinks", async () => {
+  const lake = await awsLake({ log: false });
+  const files = Array.from({ length: 26_000 }, (_, n) => String(n).padStart(5, "0"));
+  lake.table("db.t", files);
+  const macros = () => lake.column("SELECT function_name FROM duckdb_functions() WHERE NOT internal ORDER BY 1");
+  await lake.build();
+  expect(await rewritten(lake)).toEqual([]);
+  expect(await lake.column("SELECT names[1] FROM _catalog.listing ORDER BY rowid")).toEqual(["00000", "25000"]);
+  expect(await macros()).toEqual(["t", "t$scan"]);
+  lake.table("db.t", ["small/a"], { location: "s3://lake/db/t/small/" });
+  expect(await rewritten(lake)).toEqual(["t"]);
+  expect(await macros()).toEqual(["t"]);
 });
