@@ -23,7 +23,9 @@ export interface Seal {
 
 /** 128 bits, in base64. */
 const DIGEST_LENGTH = 22;
-const FILES_AT_ONCE = 10_000;
+const FILES_AT_ONCE = 128;
+/** `name`, `size` and `modified`. */
+const PLAIN_FILE_FIELDS = 3;
 
 /** The folders whose code can shape what is written. */
 const SHAPING_FOLDERS = ["build", "dialect", "duckdb", "emit", "model", "projection"];
@@ -55,12 +57,23 @@ export function recipeOf(options: RecordedOptions): string | undefined {
 /** Covers all but `listedAt` and `stale`, on which a table's views and macros must therefore not depend. */
 export function digestOfTable({ partitions, listedAt: _listedAt, stale: _stale, ...rest }: CatalogTable): string {
   const digest = createHash("sha256").update(JSON.stringify(rest));
-  for (const { files, ...partition } of partitions) {
-    digest.update(JSON.stringify(partition));
-    for (let start = 0; start < files.length; start += FILES_AT_ONCE) {
-      digest.update(JSON.stringify(files.slice(start, start + FILES_AT_ONCE)));
+  // Printing each file as JSON takes several times as long, mostly for its two numbers.
+  const numbers = new Float64Array(2 * FILES_AT_ONCE);
+  let [texts, count] = ["", 0];
+  function flush(): void {
+    digest.update(texts).update(numbers.subarray(0, count));
+    [texts, count] = ["", 0];
+  }
+  for (const partition of partitions) {
+    texts += JSON.stringify({ ...partition, files: partition.files.length });
+    for (const file of partition.files) {
+      texts += `${Object.keys(file).length > PLAIN_FILE_FIELDS ? JSON.stringify(file) : file.name}\0`;
+      numbers[count++] = file.size;
+      numbers[count++] = file.modified;
+      if (count === numbers.length) flush();
     }
   }
+  flush();
   return digest.digest("base64").slice(0, DIGEST_LENGTH);
 }
 
