@@ -1,7 +1,7 @@
 // Seeded text files with the damage that real ones have, in the form of cases.ts. Another reader supplies the rows.
 import fc from "fast-check";
 
-const FILES = 12;
+const FILES = 16;
 const pick = fc.constantFrom;
 
 /** Bytes as Latin-1 text: a lone `é`, a byte that UTF-8 never has, and a `€` without its end. */
@@ -15,7 +15,7 @@ const FORMATS = {
   },
   csv: {
     lines: ["1,two words,x", '"2","a, b",""', '3,"say ""hi""",\xc3\xa9', '4,"{\\"k\\":1}","C:\\\\tmp"'],
-    strays: ['"', '""', '"x"', ",", ",,,", ',"', "\\", " "],
+    strays: ['"', '""', '"x"', ' "x,y"', ",", ",,,", ',"', "\\", " "],
   },
   openx: {
     serde: { "ignore.malformed.json": "true" },
@@ -29,7 +29,7 @@ function damagedLine({ lines, strays }) {
   const insert = (text) =>
     place.map((at) => (line) => line.slice(0, at % line.length) + text + line.slice(at % line.length));
   const damage = fc.oneof(
-    { weight: 12, arbitrary: fc.constant((line) => line) },
+    { weight: 22, arbitrary: fc.constant((line) => line) },
     { weight: 9, arbitrary: pick(...strays).chain(insert) },
     { weight: 1, arbitrary: pick(...BAD_BYTES).chain(insert) },
     { weight: 2, arbitrary: place.map((at) => (line) => line.slice(0, at % line.length)) },
