@@ -4,7 +4,9 @@ import { connectionSetup, LOAD_HTTPFS } from "../../../src/emit/catalog/connecti
 import { toSql } from "../../../src/emit/catalog/script.ts";
 import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
 import { SET_THREADS } from "../../../src/emit/catalog/thread-count.ts";
+import { refreshCatalog } from "../../../src/index.ts";
 import { domainOf } from "../../../src/storage/s3-store.ts";
+import { awsLake } from "../../build/lakes.ts";
 import { runCli } from "../../support/cli.ts";
 import { duckdb, scratch } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
@@ -110,4 +112,18 @@ test.each(ENGINES)("DuckDB %s parses every statement", async (version) => {
         expect(error.message, statement).toMatch(/exists in the (httpfs|aws) extension|httpfs.*not found/s),
       );
   }
+});
+
+test("the stored set-up gains a rebuild's new bucket, and loses none to a refresh", async () => {
+  const lake = await awsLake();
+  const storedScopes = async () =>
+    (await lake.column("SELECT options->>'setup' FROM _catalog.build"))[0].match(/s3:\/\/\w+/g);
+  lake.table("db.near");
+  await lake.build();
+  lake.aws.put("s3://far/t/a", "data");
+  lake.table("db.far", [], { location: "s3://far/t/" });
+  await lake.build();
+  expect(await storedScopes()).toEqual(["s3://far", "s3://lake"]);
+  await refreshCatalog({ ...lake.options, out: lake.out, tables: ["db.near"] });
+  expect(await storedScopes()).toEqual(["s3://far", "s3://lake"]);
 });
