@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { parseArgs } from "node:util";
 import { LATENCY_MODEL } from "../test/support/fake-aws/latency.ts";
 import { isolate } from "../test/support/isolate.ts";
-import { duration, timed } from "./harness/measure.ts";
+import { cpuSpeed, duration, timed } from "./harness/measure.ts";
 import type { Bench, Row, Suite } from "./suite.ts";
 
 const SUITES = readdirSync(new URL(".", import.meta.url))
@@ -87,6 +87,7 @@ async function runSuite(suiteName: string) {
 
 if (!flags.list) {
   console.log(`Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model}, at scale ${scale}.`);
+  console.log(`CPU speed: the reference work takes ${duration(cpuSpeed())} on one core.`);
   console.log(`AWS is a loopback server under a latency model: ${LATENCY_MODEL}.`);
 }
 const { ms } = await timed(async () => {

@@ -30,3 +30,17 @@ export function ratio(times) {
 }
 
 export const count = (number) => number.toLocaleString("en");
+
+/**
+ * The milliseconds that one core takes for a fixed piece of work like ours: making, parsing and sorting paths. Ratios
+ * of CPU time to modelled latency compare between machines only where this figure is alike.
+ */
+export function cpuSpeed(): number {
+  const times = Array.from({ length: 5 }, () => {
+    const start = performance.now();
+    const paths = Array.from({ length: 200_000 }, (_, index) => `s3://lake/t/${(index * 7919) % 200_003}.parquet`);
+    JSON.parse(JSON.stringify(paths)).sort();
+    return performance.now() - start;
+  });
+  return Math.min(...times);
+}
