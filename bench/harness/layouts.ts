@@ -36,10 +36,10 @@ function spread(files, describe, count = Math.ceil(files / FILES_IN_PARTITION)) 
   return partitions.filter((partition) => partition.files > 0);
 }
 
-function registered(files) {
+function registered(files, start = START) {
   return {
     keys: { year: "smallint", month: "tinyint", day: "tinyint", hour: "tinyint" },
-    partitions: spread(files, (index) => ({ values: clock(START + index * HOUR).slice(0, 4) })),
+    partitions: spread(files, (index) => ({ values: clock(start + index * HOUR).slice(0, 4) })),
   };
 }
 
@@ -51,6 +51,13 @@ function projected(files) {
     hour: integer("0,23"),
   };
   return { ...registered(files), projection };
+}
+
+/** As `projected`, with its last partition in the present hour. */
+function current(files) {
+  const start = Date.now() - (Math.ceil(files / FILES_IN_PARTITION) - 1) * HOUR;
+  const { projection } = projected(1);
+  return { ...registered(files, start), projection: { ...projection, year: integer("2014,2099") } };
 }
 
 function daily(files) {
@@ -152,6 +159,6 @@ function tenants(files) {
 }
 
 /** Layouts that are queried, but left out of the builds' benchmarks. */
-export const QUERY_LAYOUTS = { tenants };
+export const QUERY_LAYOUTS = { current, tenants };
 
 export const LAYOUTS = { projected, registered, daily, cloudtrail, minutes, injected, window, flat, scattered, skewed };

@@ -66,7 +66,7 @@ export async function runSchedule(invocation: ScheduleInvocation): Promise<void>
       readsGlue: usesGlue(sources),
       workflows,
       recurrence: cron === undefined ? undefined : parseRecurrence(cron),
-      configuration: remoteConfiguration(build, buildCommand.options, sources.declared),
+      configuration: remoteConfiguration(build, buildCommand.options, sources.declared, config?.section("perTable")),
     }),
   );
 }

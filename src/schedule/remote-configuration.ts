@@ -17,6 +17,7 @@ export function remoteConfiguration(
   build: { readonly given: readonly Setting[]; readonly flags: Readonly<Record<string, unknown>> },
   options: OptionSpecs,
   declared: DeclaredTables | undefined,
+  perTable: unknown,
 ): Record<string, unknown> {
   const entries = build.given
     .filter(({ key }) => !OMITTED_OPTIONS.has(key))
@@ -31,5 +32,5 @@ export function remoteConfiguration(
     });
   const local = declared && readDeclarations(declared).find(({ location }) => !isS3(location));
   if (local) throw needsThisMachine(`The table ${local.database}.${local.name}`);
-  return { ...Object.fromEntries(entries), tables: declared?.section };
+  return { ...Object.fromEntries(entries), tables: declared?.section, perTable };
 }

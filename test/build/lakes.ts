@@ -41,7 +41,7 @@ export async function localLake() {
   const save = () => writeFileSync(json, JSON.stringify({ TableList: [...records.values()] }));
   const locationOf = (table) => join(here.folder, "data", table);
   const addFile = (table, file, query) => db.writeParquet(join(locationOf(table), file), query);
-  const options = { glueJson: [json], cacheDir: here.cacheDir };
+  const options = { glueJson: [json], cacheDir: here.cacheDir, settle: 0 };
 
   function define(table, fields = {}) {
     const [DatabaseName, name] = table.split(".");
@@ -83,7 +83,7 @@ export async function awsLake(awsOptions = {}) {
   const put = (table, ...files) => {
     for (const file of files) aws.put(locationOf(table) + file, "data");
   };
-  const options = { endpointUrl: aws.endpoint, cacheDir: here.cacheDir, maxAttempts: 2 };
+  const options = { endpointUrl: aws.endpoint, cacheDir: here.cacheDir, maxAttempts: 2, settle: 0 };
   aws.addBucket("lake");
   return {
     ...here,

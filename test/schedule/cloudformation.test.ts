@@ -145,7 +145,8 @@ test("with no workflow, a plain schedule runs the same build, whatever its optio
   const out = `s3://b/${HOSTILE} \${AWS::Region}`;
   const tables = [{ name: "007", location: "s3://lake/t/" }];
   const flags = ["--out", out, "--exclude", HOSTILE, "--cron", "0 6 * * 1-5", "--profile", "mine"];
-  const { stdout } = await print(`catalogId: 012345678901\ntables: ${JSON.stringify(tables)}`, flags, {
+  const yaml = `catalogId: 012345678901\ntables: ${JSON.stringify(tables)}\nperTable: { web: { fresh: 2d } }`;
+  const { stdout } = await print(yaml, flags, {
     GLUE_DUCKDB_MAX_AGE: "2h",
   });
   const { all, flow, statements } = read(stdout);
@@ -163,7 +164,13 @@ test("with no workflow, a plain schedule runs the same build, whatever its optio
   writeFileSync(join(cwd, "run.sh"), commands.join("\n").replace("node_modules/.bin/glue-duckdb", "printf '%s\\n'"));
   expect(await runProgram("sh", ["run.sh"], { cwd })).toBe(`build\n--out\n${out}\n`);
   const { content } = await readConfigFile(join(cwd, "glue-duckdb.yaml"));
-  expect(content).toEqual({ catalogId: "012345678901", exclude: [HOSTILE], maxAge: "2h", tables });
+  expect(content).toEqual({
+    catalogId: "012345678901",
+    exclude: [HOSTILE],
+    maxAge: "2h",
+    tables,
+    perTable: { web: { fresh: "2d" } },
+  });
 });
 
 test("the job installs only a package that the user names, and its failure sets off an alarm", async () => {

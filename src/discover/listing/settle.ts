@@ -43,18 +43,15 @@ export async function settleListing(listed: TableSnapshot, settling: Settling): 
   const listsFolders = !["iceberg", "delta"].includes(definition.layout.kind) && !definition.manifests;
   if (!listsFolders || placeOf(before.definition) !== placeOf(definition)) return listed;
   const mayHaveLost = !keepsAllFiles(listed, before);
-  // S3 gives times in whole seconds, so a file that the last listing missed may seem older than it.
-  const isNew = isNewFile(
-    listed.listedAt,
-    mayHaveLost ? before.listedAt - (before.listedAt % 1000) : before.listedAt + 1,
-  );
+  const isNew = isNewFile(Math.max(listed.listedAt - LAST_MOMENTS, mayHaveLost ? 0 : secondOf(before.listedAt)));
   const written = listed.partitions.filter(({ files }) => files.some(isNew));
   if (written.length === 0 && !mayHaveLost) return listed;
 
   const current: ByValues = groupBy(listed.partitions, idOf);
   const old: ByValues = groupBy((mayHaveLost && (await settling.previous())?.partitions) || [], idOf);
   const shrunk = new Set([...old.keys()].filter((id) => hasLost(old.get(id), current.get(id))));
-  let moving = [...new Set([...shrunk, ...written.map(idOf)])];
+  const grown = written.map(idOf).filter((id) => hasLost(current.get(id), old.get(id)));
+  let moving = [...new Set([...shrunk, ...grown])];
   if (moving.length === 0) return listed;
   const buckets = new Map(listed.buckets.map((bucket) => [bucket.name, bucket]));
   for (let round = 0; round < MOST_RELISTINGS && moving.length > 0; round++) {
@@ -99,19 +96,22 @@ function noteOn(code: string, prefixes: readonly string[], what: string): Note[]
   return count === 0 ? [] : [{ code, count, message: `${which} ${what}.` }];
 }
 
+/** S3 gives times in whole seconds, so a file from a listing's own second may be newer than the listing. */
+const secondOf = (time: number) => time - (time % 1000);
+
 /** A time far in the future shows a wrong clock, and no writer at work. */
-function isNewFile(started: number, lastListing: number): (file: DataFile) => boolean {
+function isNewFile(from: number): (file: DataFile) => boolean {
   const now = Date.now();
-  const from = Math.max(started - LAST_MOMENTS, lastListing);
   return ({ modified }) => modified >= from && modified < now + LAST_MOMENTS;
 }
 
 /** Whether the files that are older than the last listing add up to just what it found. */
 function keepsAllFiles({ partitions }: TableSnapshot, before: Rebuild["before"]): boolean {
+  const second = secondOf(before.listedAt);
   let [count, bytes] = [0, 0];
   for (const { files } of partitions) {
     for (const { size, modified } of files) {
-      if (modified > before.listedAt) continue;
+      if (modified >= second) continue;
       count++;
       bytes += size;
     }

@@ -177,6 +177,28 @@ test("registered partitions may be empty, shared, nested, elsewhere, of another 
   expect(fresh.map((row) => Number.parseInt(row, 10))).toEqual([0, 1, 1, 2, 3, 4, 5, 5, 5, 6, 7, 8]);
 });
 
+test("a large table, whose SQL is stored parsed, is fresh on every DuckDB and in a prepared statement", async () => {
+  const lake = await localLake("json");
+  const day = { type: "date", format: "yyyy-M-d", range: "2020-1-1,NOW" };
+  const parameters = projection({ day, kind: { type: "enum", values: "a,long" } });
+  const keys = { day: "date", kind: "string" };
+  const table = tableRecord({ name: "t", location: lake.location, format: "json", keys, parameters });
+  for (let file = 0; file < 20_000; file++) lake.write(`day=2020-1-1/kind=a/${file}`, "{}");
+  await lake.put("day=2025-12-31/kind=a/1", 1);
+  await at(BUILT, () => lake.build(table, { fresh: DAY }));
+
+  const expected = [{ id: 1, day: "2025-12-31", kind: "a" }];
+  for (const version of ENGINES) {
+    const db = await engine(version, { path: lake.out, readOnly: true });
+    await db.run("PREPARE recent AS SELECT id, day, kind FROM db.t WHERE day > '2025-01-01' ORDER BY id");
+    expect(await db.rows("EXECUTE recent"), version).toEqual(expected);
+    const id = expected.length + 1;
+    await lake.put(`day=2026-1-1/kind=long/${id}`, id);
+    expected.push({ id, day: "2026-01-01", kind: "long" });
+    expect(await db.rows("EXECUTE recent"), version).toEqual(expected);
+  }
+});
+
 test("a zero-byte file is no rows in text, and an error that names it in Parquet", async () => {
   for (const format of ["json", "text", "csv", "parquet"]) {
     const lake = await localLake(format);
