@@ -3,8 +3,10 @@ import { appendFileSync, copyFileSync, mkdirSync, readFileSync, statSync, trunca
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { openStoredCatalog } from "../../../src/build/stored-catalog.ts";
 import { analyzeTable } from "../../../src/discover/metadata/parquet/analyze.ts";
-import { tableQuery } from "../../../src/emit/views/table-query.ts";
+import { scanningMacro } from "../../../src/emit/views/table-macro.ts";
+import { planTable, tableQuery } from "../../../src/emit/views/table-query.ts";
 import { costOfFilter } from "../../../src/explain/filter.ts";
 import { openDuckDB, scratch } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
@@ -16,12 +18,12 @@ const spelt = (time) => new Date(time).toISOString().replace("T", " ").slice(0, 
 const store = { read: async (path, { start, end }) => readFileSync(path).subarray(start, end) };
 
 /** Writes one file for each list of times, and analyzes the table. `seen` is the date of a row's file. */
-async function lakeOf(times, { type = "timestamp", stored = "TIMESTAMP", perPartition = 1 } = {}) {
+async function lakeOf(times, { type = "timestamp", stored: fileType = "TIMESTAMP", perPartition = 1 } = {}) {
   const root = scratch();
   const rows = times.flatMap((own, file) => own.map((time, at) => ({ id: file * 10 + at, file, time })));
   const db = await openDuckDB();
   const values = rows.map(({ id, file, time }) => `(${id}, ${file}, ${time})`);
-  await db.run(`SET TimeZone = 'UTC'; COPY (SELECT id, file, epoch_ms(time::BIGINT)::${stored} AS "At", DATE '2025-01-01' + file AS seen
+  await db.run(`SET TimeZone = 'UTC'; COPY (SELECT id, file, epoch_ms(time::BIGINT)::${fileType} AS "At", DATE '2025-01-01' + file AS seen
     FROM (VALUES ${values}) v(id, file, time)) TO '${root}/lake' (FORMAT parquet, PARTITION_BY file)`);
   db.close();
   const prefix = `${root}/lake/`;
@@ -40,7 +42,15 @@ async function lakeOf(times, { type = "timestamp", stored = "TIMESTAMP", perPart
   const listed = tableOf({ columns: { id: "int", at: "timestamp", seen: "date" }, keys: { part: "int" }, partitions });
   listed.definition.columns[1].type = { kind: type };
   const table = await analyzeTable(listed, { store });
-  return { table, rows, paths, path: await writeCatalog(join(root, "catalog.duckdb"), snapshotOf(table)) };
+  const path = await writeCatalog(join(root, "catalog.duckdb"), snapshotOf(table));
+  const writer = await openDuckDB();
+  await writer.run(`ATTACH '${path}' AS target; USE target`);
+  // What the view of a large table calls.
+  await writer.run(`CREATE MACRO parsed${scanningMacro(planTable(table, {}, false))}`);
+  const stored = await openStoredCatalog(writer.connection, "target");
+  expect((await stored.read(stored.tables[0])).partitions).toEqual(table.partitions);
+  writer.close();
+  return { table, rows, paths, path };
 }
 
 /** Runs `use` while every file but those kept is unreadable. */
@@ -95,13 +105,21 @@ describe.each(ENGINES)("a filter on a data column, on DuckDB %s", (version) => {
       };
       const expected = rows.filter(({ time }) => time !== null && time >= low && time <= high).map(({ id }) => id);
       await withOnly(paths, touches, async () => {
-        for (const from of ["db.t", "db.t()", `(${tableQuery(table)})`]) {
+        for (const from of ["db.t", "parsed()", `(${tableQuery(table)})`]) {
           expect(await idsOf(db, from, where), `${from.slice(0, 6)} ${where}`).toEqual(expected);
         }
       });
       if (version !== "2.0") continue;
       expect((await costOfFilter(table, where, {})).files, where).toBe([...times.keys()].filter(touches).length);
     }
+    await withOnly(
+      paths,
+      (file) => file < perPartition,
+      async () => {
+        const expected = rows.filter(({ file }) => file < perPartition).map(({ id }) => id);
+        expect(await idsOf(db, "db.t(part := 0)")).toEqual(expected);
+      },
+    );
     // The second column prunes too, and keeps the row whose first is NULL.
     await withOnly(
       paths,
