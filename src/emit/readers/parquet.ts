@@ -13,8 +13,6 @@ const MOST_SCALARS_IN_FULL = 32;
 interface TableFileOptions {
   /** For each column, the field id that finds it in place of its name. */
   readonly ids?: readonly (number | undefined)[] | undefined;
-  /** The scan gives `file_row_number` too. */
-  readonly rowNumbers?: boolean | undefined;
 }
 
 /**
@@ -24,7 +22,7 @@ interface TableFileOptions {
 export function parquetReader(
   { fileTypes }: ParquetFormat,
   columns: readonly Column[],
-  { ids, rowNumbers }: TableFileOptions = {},
+  { ids }: TableFileOptions = {},
 ): Reader {
   const visible = columns.filter((column) => !column.hidden);
   // Old writers do not mark strings as UTF-8, and DuckDB would then escape their bytes.
@@ -51,7 +49,6 @@ export function parquetReader(
   );
   const options = [sql`filename = true, hive_partitioning = false`];
   if (bytesAsText) options.push(sql`binary_as_string = true`);
-  if (rowNumbers) options.push(sql`file_row_number = true`);
   // Statistics leave NaN out, so DuckDB would skip a row group whose NaN passes the filter.
   if (fileTypes) options.push(sql`can_have_nan = true`);
   return {

@@ -93,10 +93,14 @@ function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[])
   const keys = columns.flatMap((column, index) => (column.isTime || !varies(members, index) ? [] : [index]));
   const calendar = time < 0 ? [] : keys.filter((key) => follows(members, key, time));
   if (calendar.length > 1) calendar.pop();
-  const dimension = (indexes: readonly number[], weight: number): Dimension => {
-    const distinct = new Set(members.map(({ ranks }) => indexes.map((index) => ranks[index]).join()));
-    return { columns: indexes, weight: weight * Math.log2(distinct.size) };
-  };
+  const countOf = (indexes: readonly number[]) =>
+    new Set(members.map(({ ranks }) => indexes.map((index) => ranks[index]).join())).size;
+  // Where Iceberg's hidden keys give the time, no key spells it.
+  if (time >= 0 && countOf([...keys, time]) > countOf(keys)) calendar.push(time);
+  const dimension = (indexes: readonly number[], weight: number): Dimension => ({
+    columns: indexes,
+    weight: weight * Math.log2(countOf(indexes)),
+  });
   const others = keys.filter((key) => !calendar.includes(key));
   return [dimension(calendar, TIME_WEIGHT), ...others.map((key) => dimension([key], 1))];
 }

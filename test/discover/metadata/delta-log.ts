@@ -11,8 +11,11 @@ export const protocol = (readerFeatures = undefined) => ({
   protocol: { minReaderVersion: readerFeatures ? 3 : 1, minWriterVersion: 2, readerFeatures },
 });
 
+/** `columns` maps names to types, or is a list of whole fields. */
 export function metaData(columns, partitionColumns = [], configuration = {}) {
-  const fields = Object.entries(columns).map(([name, type]) => ({ name, type, nullable: true, metadata: {} }));
+  const fields = Array.isArray(columns)
+    ? columns
+    : Object.entries(columns).map(([name, type]) => ({ name, type, nullable: true, metadata: {} }));
   const schemaString = JSON.stringify({ type: "struct", fields });
   const format = { provider: "parquet", options: {} };
   return { metaData: { id: "1", format, schemaString, partitionColumns, configuration } };

@@ -1,3 +1,4 @@
+import { readFileSync, writeFileSync } from "node:fs";
 import { afterAll } from "vitest";
 import { catalogStatements } from "../../../src/emit/catalog/statements.ts";
 import { ENGINES, openEngine } from "../../support/engines.ts";
@@ -16,5 +17,16 @@ export async function onEachEngine(snapshot, check) {
   for (const [index, { rows }] of (await engines).entries()) {
     await rows(`ATTACH ':memory:' AS ${database}; USE ${database}; SET TimeZone = 'UTC'; ${script}`);
     await check(rows, ENGINES[index]);
+  }
+}
+
+/** Runs `query` while all of `files` but those `kept` hold something other than Parquet. */
+export async function whileOnlyReadable(files, kept, query) {
+  const spoilt = files.filter((file) => !kept.includes(file)).map(({ path }) => [path, readFileSync(path)]);
+  for (const [path] of spoilt) writeFileSync(path, "spoilt");
+  try {
+    return await query();
+  } finally {
+    for (const [path, bytes] of spoilt) writeFileSync(path, bytes);
   }
 }

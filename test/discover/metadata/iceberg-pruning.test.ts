@@ -1,0 +1,136 @@
+// Pruning is shown by spoiling every file that a query must not open.
+import { readFileSync, writeFileSync } from "node:fs";
+import { expect, test } from "vitest";
+import { explanationText } from "../../../src/commands/explanation.ts";
+import { planTable } from "../../../src/emit/views/table-query.ts";
+import { explainTable } from "../../../src/explain/explain.ts";
+import { field, part } from "../../support/iceberg-writer.ts";
+import { onEachEngine, whileOnlyReadable } from "./each-engine.ts";
+import { icebergTable } from "./iceberg-table.ts";
+
+const MARCH_1 = Date.UTC(2026, 2, 1) / 86_400_000;
+const [ID, REGION] = [field(1, "id", "long"), field(2, "region", "string")];
+const idsOf = async (rows, from) =>
+  (await rows(`SELECT id::INTEGER AS id FROM ${from} ORDER BY id`)).map(({ id }) => id);
+
+/** Asserts that each query gives these ids from these files alone. The file at place n holds the id n. */
+async function expectPruned(catalog, files, queries) {
+  await onEachEngine(catalog, async (rows, version) => {
+    for (const [from, ids, opened = ids] of queries) {
+      const kept = opened.map((at) => files[at]);
+      expect(await whileOnlyReadable(files, kept, () => idsOf(rows, from)), `${from} on ${version}`).toEqual(ids);
+    }
+  });
+}
+
+test.each(["timestamp", "timestamptz"])("a %s prunes by time transforms that changed, with no bounds", async (type) => {
+  const specs = [[part(3, "month", "ts_month")], [part(3, "day", "ts_day")], [part(3, "hour", "ts_hour")]];
+  const table = await icebergTable({ schemas: [[ID, field(3, "ts", type)]], specs });
+  const written = [
+    [0, "'1969-12-31 23:59:59.999999'", -1],
+    [0, "'2026-02-28 23:59:59.999999'", 56 * 12 + 1],
+    [1, "'2026-03-01 00:00:00'", MARCH_1],
+    [1, "'2026-03-02 12:00:00'", MARCH_1 + 1],
+    [2, "'2026-03-03 09:30:00'", (MARCH_1 + 2) * 24 + 9],
+    [2, "NULL", null],
+  ];
+  const files = [];
+  for (const [id, [, time, value]] of written.entries()) {
+    const ts = type === "timestamp" ? `${time}::TIMESTAMP` : `timezone('UTC', ${time}::TIMESTAMP)`;
+    files.push(await table.data(`SELECT ${id}::BIGINT AS id, ${ts} AS ts`, { partition: [value] }));
+  }
+  const catalog = await table.build(files.map((file, id) => table.manifest([file], { spec: written[id][0] })));
+  await expectPruned(catalog, files, [
+    ["db.t", [0, 1, 2, 3, 4, 5]],
+    ["db.t WHERE ts >= '2026-03-01' AND ts < '2026-03-03'", [2, 3]],
+    ["db.t WHERE ts BETWEEN '2026-02-28 23:00:00' AND '2026-03-01'", [1, 2]],
+    ["db.t WHERE ts >= '2026-03-03 10:00:00'", []],
+    ["db.t WHERE ts < '1970-01-01'", [0]],
+    ["db.t(since := '2026-03-02')", [3, 4]],
+    ["db.t(latest := 1)", [4]],
+  ]);
+  const shown = "concat_ws('|', ts_hour, ts_day, ts_month, file_count) AS shown";
+  expect(
+    (await catalog.rows(`SELECT ${shown} FROM db."t$partitions" ORDER BY _partition_time`)).map(({ shown }) => shown),
+  ).toEqual(["1969-12-01|1", "2026-02-01|1", "2026-03-01|1", "2026-03-02|1", "2026-03-03 09:00:00|1", "1"]);
+});
+
+test("numbers prune by manifest bounds, and text by truncated partition values alone", async () => {
+  const specs = [[part(2, "truncate[2]", "region_trunc", "string"), part(1, "bucket[4]", "id_bucket")]];
+  const table = await icebergTable({ schemas: [[ID, REGION]], specs });
+  const files = [];
+  for (const [id, region] of ["e", "eu-west", "ev-secret", "us-east"].entries()) {
+    // The first was written while the column was an int.
+    const bounds = { 1: id === 0 ? [0, 0] : [BigInt(id), BigInt(id)], 2: [region, region] };
+    files.push(
+      await table.data(`SELECT ${id}::BIGINT AS id, '${region}' AS region`, {
+        partition: [region.slice(0, 2), id],
+        bounds,
+      }),
+    );
+  }
+  const catalog = await table.build([table.manifest(files)]);
+  await expectPruned(catalog, files, [
+    ["db.t WHERE id = 2", [2]],
+    ["db.t WHERE id < 2", [0, 1]],
+    ["db.t WHERE region = 'eu-west'", [1]],
+    ["db.t WHERE region > 'f'", [3]],
+  ]);
+  expect(JSON.stringify(catalog.tables)).not.toContain("secret");
+});
+
+test("a column that every file is partitioned by is a key in its own place, and otherwise prunes by bounds", async () => {
+  const table = await icebergTable({ schemas: [[REGION, ID]], specs: [[], [part(2, "identity", "region", "string")]] });
+  const files = [];
+  for (const [id, region] of ["eu", "us", "ap", "sa", null, "eu"].entries()) {
+    files.push(
+      await table.data(`SELECT ${region && `'${region}'`}::VARCHAR AS region, ${id}::BIGINT AS id`, {
+        partition: [region],
+      }),
+    );
+  }
+  const partitioned = table.manifest(files.slice(0, -1));
+  const keyed = await table.build([partitioned]);
+  expect((await keyed.rows("FROM db.t WHERE id = 1")).map(Object.entries)).toEqual([
+    [
+      ["region", "us"],
+      ["id", "1"],
+    ],
+  ]);
+  await expectPruned(keyed, files, [
+    ["db.t WHERE upper(region) IN ('EU', 'AP')", [0, 2]],
+    ["db.t(region := 'us')", [1]],
+  ]);
+  const mixed = await table.build([partitioned, table.manifest(files.slice(-1), { spec: 0 })]);
+  await expectPruned(mixed, files, [
+    ["db.t WHERE region = 'eu'", [0, 5]],
+    ["db.t WHERE region = 'us'", [1], [1, 5]],
+    ["db.t WHERE region IS NULL", [4], [0, 1, 2, 3, 4, 5]],
+  ]);
+});
+
+test("a table of many days is cut into branches, and heavy deletes into more", async () => {
+  const table = await icebergTable({
+    schemas: [[ID, field(3, "ts", "timestamp")]],
+    specs: [[part(3, "day", "ts_day")]],
+    version: 3,
+  });
+  const first = await table.data("SELECT 0::BIGINT AS id, TIMESTAMP '2026-03-01' AS ts", { rows: 1_000_000 });
+  const files = Array.from({ length: 1000 }, (_, at) => ({
+    ...first,
+    path: at % 999 === 0 ? `${first.path}${at}` : `/unread/${at}`,
+    partition: [MARCH_1 + (at >> 3)],
+  }));
+  for (const { path } of [files[0], files[999]]) writeFileSync(path, readFileSync(first.path));
+  const positions = Array.from({ length: 30_000 }, (_, at) => at * 30);
+  const vectors = [files[100], files[500], files[900]].map((file) => table.vector(file, positions));
+  const { tables } = await table.build([table.manifest(files), table.manifest(vectors)]);
+  const [clean, withDeletes] = planTable(tables[0], {}, false).scans.map(({ branches }) => branches.length);
+  expect(clean).toBeGreaterThanOrEqual(4);
+  expect(withDeletes).toBe(3);
+
+  const text = explanationText(await explainTable(tables[0], "ts >= '2026-03-02' AND ts < '2026-03-03'", {}));
+  expect(text).toContain("Keys        ts_day date (hidden); they give _partition_time");
+  expect(text).toContain("with 90,000 deleted rows");
+  expect(text).toContain("reads 8 of 1,000 files");
+});
