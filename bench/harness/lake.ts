@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { withEngine } from "../../src/duckdb/engine.ts";
 import { partitionRecord, projection, tableRecord } from "../../test/support/glue-records.ts";
 import { startAwsProcess } from "./aws-process.ts";
-import { hex, LAYOUTS, QUERY_LAYOUTS, scatter, uuid } from "./layouts.ts";
+import { current, hex, LAYOUTS, QUERY_LAYOUTS, scatter, uuid } from "./layouts.ts";
 import { glueDuckdb } from "./programs.ts";
 
 export const BUCKET = "lake";
@@ -22,7 +22,7 @@ const columnsOf = (count) =>
 
 /** A table's layout, with each partition's `prefix` in the bucket. */
 export function describeTable({ layout, files, database = "db", name = "t" }) {
-  const shape = { ...LAYOUTS, ...QUERY_LAYOUTS }[layout](files);
+  const shape = { ...LAYOUTS, ...QUERY_LAYOUTS, current }[layout](files);
   const prefix = `${database}/${name}/`;
   const keys = Object.keys(shape.keys);
   for (const partition of shape.partitions) {

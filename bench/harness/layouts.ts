@@ -54,7 +54,7 @@ function projected(files) {
 }
 
 /** As `projected`, with its last partition in the present hour. */
-function current(files) {
+export function current(files) {
   const start = Date.now() - (Math.ceil(files / FILES_IN_PARTITION) - 1) * HOUR;
   const { projection } = projected(1);
   return { ...registered(files, start), projection: { ...projection, year: integer("2014,2099") } };
@@ -159,6 +159,6 @@ function tenants(files) {
 }
 
 /** Layouts that are queried, but left out of the builds' benchmarks. */
-export const QUERY_LAYOUTS = { current, tenants };
+export const QUERY_LAYOUTS = { tenants };
 
 export const LAYOUTS = { projected, registered, daily, cloudtrail, minutes, injected, window, flat, scattered, skewed };

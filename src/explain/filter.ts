@@ -6,6 +6,7 @@ import { name, sql, verbatim } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { tableQuery } from "../emit/views/table-query.ts";
 import { messageOf } from "../model/errors.ts";
+import { isFresh } from "../model/fresh.ts";
 import type { Partition, TableSnapshot } from "../model/snapshot.ts";
 import { selectPartitions } from "../query/prune/select-partitions.ts";
 import { filesWithinBounds } from "./within-bounds.ts";
@@ -30,7 +31,10 @@ export async function costOfFilter(table: TableSnapshot, where: string, options:
   const step = Math.ceil(dropped.length / MOST_TRIED);
   const tried = dropped.filter((_, index) => index % step === 0 || Math.abs(index - near) < 3);
   const viewPrunes = tried.length === 0 || !(await opensAny({ ...table, partitions: tried }, where, options));
-  const read = await filesWithinBounds(table, kept, where, options);
+  // Bounds say nothing of the files that a query lists for itself.
+  const listed = kept.filter((partition) => isFresh(table, partition)).flatMap(({ files }) => files);
+  const fixed = kept.filter((partition) => !isFresh(table, partition));
+  const read = [...(await filesWithinBounds(table, fixed, where, options)), ...listed];
   return { where, files: read.length, bytes: read.reduce((bytes, file) => bytes + file.size, 0), viewPrunes };
 }
 
@@ -46,7 +50,7 @@ async function opensAny(table: TableSnapshot, where: string, { partitionTime }: 
     }));
     await Promise.all(partitions.map(({ prefix }) => writeFile(`${prefix}.parquet`, "")));
     const definition = { ...table.definition, format: { kind: "parquet" } } as const;
-    const rows = tableQuery({ ...table, definition, partitions }, { partitionTime });
+    const rows = tableQuery({ ...table, definition, partitions, fresh: undefined }, { partitionTime });
     const query = sql`SELECT count(*) FROM (${rows}) AS ${name(definition.name)} WHERE (${verbatim(where)}\n)`;
     await withEngine((connection) => connection.run(query));
     return false;

@@ -27,7 +27,7 @@ export async function selectPartitions(
       withFileTypes: async (same) => same,
     });
     // DESCRIBE finds a misspelt column, and reads nothing.
-    await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [] }, options)}) ${filter}`);
+    await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [], fresh: undefined }, options)}) ${filter}`);
     return references[0]?.kept ?? table.partitions;
   } catch (cause) {
     const [reason] = messageOf(cause).split("\n\nLINE ");

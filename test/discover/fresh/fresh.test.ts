@@ -199,7 +199,7 @@ test("a large table, whose SQL is stored parsed, is fresh on every DuckDB and in
   }
 });
 
-test("a zero-byte file is no rows in text, and an error that names it in Parquet", async () => {
+test("a zero-byte file is no rows in plain text, and otherwise an error that names it", async () => {
   for (const format of ["json", "text", "csv", "parquet"]) {
     const lake = await localLake(format);
     await lake.put("2025/12/31/22/a", 1);
@@ -207,6 +207,9 @@ test("a zero-byte file is no rows in text, and an error that names it in Parquet
     lake.write("2025/12/31/22/zero", "");
     if (format === "parquet") await expect(idsOf(lake.out)).rejects.toThrow(/22\/zero/);
     else expect(await idsOf(lake.out)).toEqual([1]);
+    lake.remove("2025/12/31/22/zero");
+    lake.write("2025/12/31/22/zero.gz", "");
+    await expect(idsOf(lake.out)).rejects.toThrow(/22\/zero\.gz/);
   }
 });
 
@@ -269,7 +272,9 @@ test("the window lasts through a refresh, a failure and a script, and goes with 
 
 test("the configuration file chooses by table, and build, status and explain say what is fresh", async () => {
   const lake = await localLake();
-  await lake.put(`${hourFolder(Date.now() - HOUR)}/a`, 1);
+  const folder = hourFolder(Date.now() - HOUR);
+  await lake.put(`${folder}/a`, 1);
+  await lake.put("2020/01/01/00/a", 2);
   const [glue] = savedGlue(lake.folder, [hourly(lake), hourly(lake, { name: "off" })]);
   const config = join(lake.folder, "glue-duckdb.yaml");
   writeFileSync(
@@ -282,7 +287,11 @@ test("the configuration file chooses by table, and build, status and explain say
   expect(built.stderr).toMatch(new RegExp(`Fresh:\n  db.t: ${said.source}`));
   expect(built.stderr).toContain("perTable names db.gone");
   expect((await run("status")).stdout).toMatch(new RegExp(`Fresh:\n  db.t: ${said.source}`));
-  expect((await run("explain", "db.t", "--catalog", lake.out)).stdout).toMatch(said);
+  // `explain` reads the catalog alone.
+  lake.remove("");
+  const { stdout } = await run("explain", "db.t", "--catalog", lake.out, "--where", `hour = '${folder}'`);
+  expect(stdout).toMatch(said);
+  expect(stdout).toContain("reads 1 of 2 files");
 
   writeFileSync(config, readFileSync(config, "utf8").replace("fresh: off", "frseh: off"));
   expect(await run("build")).toMatchObject({ code: 2, stderr: /4:13: perTable.db.off.frseh .* "fresh"/ });
