@@ -135,16 +135,17 @@ function folderFinder(folders: readonly FreshFolder[]) {
       dues.length > 0
         ? sql`${position} BETWEEN 1 AND (${folders.length} - ${notDue}) * ${width}`
         : sql`${position} > 0`,
-    /** The path below the folder, from its first slash. */
-    rest: sql`substr(filename, ${from - 1} + length(${folder}))`,
+    /** The path below the folder. */
+    rest: sql`substr(filename, ${from} + length(${folder}))`,
   };
 }
 
-/** Athena's rule for names, as in discover/listing/visibility.ts. */
+/**
+ * Athena's rule for names, as in discover/listing/visibility.ts. DuckDB prepares this anew for each file, so it is kept
+ * short: with the `_` added, a name that ends in a slash is hidden like one that starts with `_`.
+ */
 function isVisible(rest: Sql): Sql {
-  const hidden = [sql`contains(${rest}, '/_')`, sql`contains(${rest}, '/.')`, sql`${rest} = ''`];
-  const markers = [sql`suffix(filename, '/')`, sql`suffix(filename, '_$folder$')`];
-  return sql`NOT (${join([...hidden, ...markers], " OR ")})`;
+  return sql`NOT contains(replace(concat('/', ${rest}, '_'), '/.', '/_'), '/_') AND NOT suffix(filename, '_$folder$')`;
 }
 
 /** True, or an error that names the file. DuckDB would not try a filter on files if it called `error`. */

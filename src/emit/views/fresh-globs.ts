@@ -44,10 +44,14 @@ function patternOf(ends: readonly string[]): string {
 function namePattern(names: readonly string[]): string {
   const [first = "", ...others] = new Set(names);
   if (others.length === 0) return escapeGlob(first);
-  if (!names.every((name) => name.length === first.length && /^[\w=.%-]*$/.test(name))) return "*";
-  const places = [...first].map((_, at) => [...new Set(names.map((name) => name[at]))].sort().join(""));
-  if (places.some((found) => found.length > 1 && found.includes("-"))) return "*";
-  return places.map((found) => (found.length > 1 ? `[${found}]` : found)).join("");
+  let pattern = "";
+  for (let at = 0; names.some((name) => name.length > at); at++) {
+    const found = [...new Set(names.map((name) => name[at] ?? ""))].sort();
+    const isPlain = found.length > 1 ? /^\w$/ : /^[\w=.%-]$/;
+    if (!found.every((character) => isPlain.test(character))) return `${pattern}*`;
+    pattern += found.length > 1 ? `[${found.join("")}]` : found[0];
+  }
+  return pattern;
 }
 
 /** Counts the snapshot's files in the partitions whose prefix has some start. */
