@@ -7,10 +7,12 @@ import { BOOLEAN, duckdbType, type Type, VARCHAR } from "./types.ts";
 export const USES = {
   partitionKey: 1,
   otherColumn: 2,
-  /** A window, a subquery, a lambda's parameter or a random number. DuckDB's TRY takes none of them. */
+  /** A window, a subquery or a random number. DuckDB's TRY takes none of them. */
   beyondTry: 4,
   /** DuckDB takes no subquery inside a lambda, and a random number must be drawn once. */
   once: 8,
+  /** A lambda's parameter, which DuckDB 1.5 cannot find from inside a TRY. */
+  parameter: 16,
 } as const;
 
 export interface Value {
@@ -132,7 +134,7 @@ export function compose<const Args extends readonly Value[]>(
   return apply(type, args as readonly Value[], (...sqls) => {
     const standIns = args.map(({ type, uses, constant, sql: own }, index) => {
       const given = sqls[index] as Sql;
-      return { sql: given, type, constant, uses: given === own ? uses : (uses | USES.beyondTry) & ~USES.once };
+      return { sql: given, type, constant, uses: given === own ? uses : (uses | USES.parameter) & ~USES.once };
     });
     return (build as (...args: Value[]) => Built)(...standIns);
   });
@@ -156,7 +158,7 @@ export function checked(type: Type, pattern: string, fault: string, message: str
 /** Converts each element of a list. A failure stays one, since a NULL element is not a NULL list. */
 export function mapElements(list: Value, element: Type, convert: (element: Value) => Value): Value {
   const parameter = freeParameter([list.sql]);
-  const each = convert({ sql: parameter, type: element, uses: USES.beyondTry });
+  const each = convert({ sql: parameter, type: element, uses: USES.parameter });
   const type: Type = { kind: "array", element: each.type };
   if (each.sql === parameter) return { ...list, type };
   const over = (of: Sql) => sql`list_transform(${of}, lambda ${parameter}: ${each.sql})`;

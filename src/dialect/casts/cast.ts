@@ -46,8 +46,11 @@ export function castOrNull(value: Value, type: Type): Value {
 /** TRY. Where DuckDB's own cannot be used, errors that we do not check for, such as an overflow, are still raised. */
 export function tried(value: Value): Value {
   const lenient = orNull(value);
-  if (value.uses & USES.beyondTry || value.constant !== undefined) return lenient;
-  return { ...lenient, sql: sql`TRY(${lenient.sql})`, clock: lenient.clock && tried(lenient.clock) };
+  const mustPrune = value.uses === USES.partitionKey && value.orNull;
+  if (value.uses & (USES.beyondTry | USES.parameter) || value.constant !== undefined || mustPrune) return lenient;
+  // On DuckDB 1.5.1 a TRY under CASE, AND or coalesce gives other rows' values. Inside a lambda it is under none.
+  const attempt = sql`list_transform([0], lambda _unused: TRY(${lenient.sql}))[1]`;
+  return { ...lenient, sql: attempt, clock: lenient.clock && tried(lenient.clock) };
 }
 
 /** The value as this type, where Athena would convert it without a CAST. */

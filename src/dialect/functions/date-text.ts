@@ -4,7 +4,7 @@ import { cast } from "../casts/cast.ts";
 import { offsetFromText } from "../casts/from-text.ts";
 import { offsetText, timeText } from "../casts/to-text.ts";
 import { integer } from "../literals.ts";
-import { refused } from "../refusal.ts";
+import { invalid, refused } from "../refusal.ts";
 import { BIGINT, DATE, TIMESTAMP, VARCHAR } from "../types.ts";
 import { apply, compose, fill, parsed, template, type Value } from "../value.ts";
 import { clockOf, fromClock, fromOffset, offsetOf, UTC } from "../zones.ts";
@@ -15,6 +15,7 @@ const OFFSET = String.raw`Z|[+-]\d\d(?::?\d\d)?`;
 
 /** Athena rounds a plain timestamp to milliseconds before it prints it. */
 function format(value: Value, pieces: readonly Piece[]): Value {
+  if (pieces.length === 0) throw invalid("A date pattern cannot be empty");
   const hasOffset = pieces.some((piece) => piece.kind === "offset");
   const clock = value.type.kind === "timestamp" ? cast(value, TIMESTAMP) : clockOf(value);
   return compose(VARCHAR, [clock, hasOffset ? offsetOf(value) : integer("0")], (time, offset) => {
@@ -31,7 +32,7 @@ function format(value: Value, pieces: readonly Piece[]): Value {
       }
     }
     flush();
-    return parts.length > 0 ? sql`(${join(parts, " || ")})` : sql`left(CAST(${time.sql} AS VARCHAR), 0)`;
+    return sql`(${join(parts, " || ")})`;
   });
 }
 

@@ -4,7 +4,7 @@ import { BIGINT, BOOLEAN, JSON_TYPE, type Type, VARCHAR } from "../types.ts";
 import { checked, compose, neverTried, parsed, template, textValue, type Value } from "../value.ts";
 import { type Build, constantOf, fn, type Row } from "./row.ts";
 
-const STEP = /\.([\p{L}\p{N}_:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]|\['([^'\\]*)'\]/guy;
+const STEP = /\.([\p{L}\p{N}_:]+)|\[(\w+)\]|\["((?:[^"\\]|\\["\\])*)"\]/guy;
 
 /** A path as a JSON pointer, in which a number is an index or a key, as it is in Athena. */
 function pointerOf(path: Value): Value {
@@ -14,7 +14,7 @@ function pointerOf(path: Value): Value {
     throw refused(`The JSON path ${JSON.stringify(written)}`, 'a path takes only .key, ["key"] and [0]');
   }
   const keys = steps.map(
-    ([, dotted, bare, quoted, single]) => dotted ?? bare ?? single ?? quoted?.replace(/\\(.)/g, "$1"),
+    ([, dotted, bare, quoted]) => dotted ?? bare ?? quoted?.replace(/\\(.)/g, "$1"),
   );
   return textValue(keys.map((key = "") => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("") || "$");
 }

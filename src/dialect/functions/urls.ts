@@ -39,7 +39,7 @@ function formDecoded(value: Value): Value {
 }
 
 function parameter(url: Value, name: Value): Value {
-  const found = "list_filter(string_split($1, '&'), lambda _pair: split_part(_pair, '=', 1) = $2)[1]";
+  const found = "list_filter(string_split(nullif($1, ''), '&'), lambda _pair: split_part(_pair, '=', 1) = $2)[1]";
   const pair = template(VARCHAR, found, part(url, PARTS, 2), name);
   return formDecoded(template(VARCHAR, "substr($1, length($2) + 2)", pair, name));
 }

@@ -59,6 +59,7 @@ function translate(node: Expression, scope: Scope): Value {
     case "lambda":
       throw invalid("A lambda can only be a function's argument");
     default:
+      if (scope.inLambda) throw invalid("A lambda cannot hold a subquery");
       return subqueryValue(node, scope, (inner) => expression(inner, scope));
   }
 }
@@ -90,17 +91,19 @@ function call(node: Call, scope: Scope): Value {
   // What depends on keys alone is made prunable as a whole, further up. A filter's operands are made so one by one.
   const args = isFilter ? operands.map((arg) => prunable(arg as Value)) : operands;
   const { body, values, lambdas, type } = findRow(SCALARS, name, args);
-  const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.beyondTry });
+  const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.parameter });
   const result = body(values, { name, type, lambdas, parameter });
-  return { ...result, uses: result.uses | usesOf(values), prunes: isFilter };
+  // A lambda's own parameters end with it.
+  const ended = lambdas.length > 0 && !scope.inLambda ? USES.parameter : 0;
+  return { ...result, uses: (result.uses | usesOf(values)) & ~ended, prunes: isFilter };
 }
 
 function lambda(node: Expression & { kind: "lambda" }, scope: Scope): Lambda {
   return (...values) => {
     if (values.length !== node.parameters.length) throw invalid(`This lambda must have ${values.length} parameters`);
     const columns = values.map((value, index) => ({ name: node.parameters[index], table: [], value }));
-    const body = operand(node.body, overlay(scope, columns));
-    if (body.sql.includes("(SELECT ") && body.uses & USES.once) throw invalid("A lambda cannot hold a subquery");
+    const body = operand(node.body, { ...overlay(scope, columns), inLambda: true });
+    
     return { ...body, orNull: undefined };
   };
 }

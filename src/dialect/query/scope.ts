@@ -62,6 +62,7 @@ export interface Scope {
   readonly outer?: Scope;
   /** Set where the columns are a lambda's parameters or a SELECT's results, in the same query as `outer`. */
   readonly overlay?: boolean;
+  readonly inLambda?: boolean;
   readonly groups?: Groups;
   /** Set where window functions may stand. */
   readonly windows?: ReadonlyMap<string, Window>;
