@@ -9,7 +9,7 @@ export const USES = {
   otherColumn: 2,
   /** A window, a subquery or a random number. DuckDB's TRY takes none of them. */
   beyondTry: 4,
-  /** DuckDB takes no subquery inside a lambda, and a random number must be drawn once. */
+  /** Must be computed once, outside any lambda: a random number, a subquery, an aggregate or an outer query's column. */
   once: 8,
   /** A lambda's parameter, which DuckDB 1.5 cannot find from inside a TRY. */
   parameter: 16,
@@ -95,6 +95,9 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
   return { sql: wrap(body.sql), orNull: body.orNull && wrap(body.orNull) };
 }
 
+/** The same value, computed apart from the expression around it. */
+export const inLambda = (value: Sql): Sql => sql`list_transform([0], lambda _unused: ${value})[1]`;
+
 /** A name for a lambda's parameter that these fragments do not use. */
 export function freeParameter(fragments: readonly Sql[]): Sql {
   let highest = 0;
@@ -132,9 +135,9 @@ export function compose<const Args extends readonly Value[]>(
   build: (...args: { readonly [Index in keyof Args]: Value }) => Built,
 ): Value {
   return apply(type, args as readonly Value[], (...sqls) => {
-    const standIns = args.map(({ type, uses, constant, sql: own }, index) => {
+    const standIns = args.map(({ type, uses, constant, prunes, sql: own }, index) => {
       const given = sqls[index] as Sql;
-      return { sql: given, type, constant, uses: given === own ? uses : (uses | USES.parameter) & ~USES.once };
+      return { sql: given, type, constant, prunes, uses: given === own ? uses : (uses | USES.parameter) & ~USES.once };
     });
     return (build as (...args: Value[]) => Built)(...standIns);
   });

@@ -5,6 +5,7 @@ import { SAMPLE, translated } from "./sample.ts";
 
 /** Expressions in one query. Trino takes far longer over many small queries than over a few large ones. */
 const BATCH = 100;
+const DUCKDB_BATCH = 8;
 /** The filter keeps Trino from folding each expression into each row while it plans. */
 const WITH_SAMPLE = `WITH sample AS (SELECT * FROM (${SAMPLE}) WHERE random() < 2)`;
 
@@ -47,7 +48,8 @@ async function eachOrError(items, run) {
   }
 }
 
-const byColumn = (rows, width) => Array.from({ length: width }, (_, column) => rows.map((row) => Object.values(row)[column]));
+const byColumn = (rows, width) =>
+  Array.from({ length: width }, (_, column) => rows.map((row) => Object.values(row)[column]));
 const selecting = (list) => `SELECT ${list.join(",\n")} FROM sample ORDER BY id + 0`;
 
 export const newTally = () => ({ compared: 0, refused: [], failedOnTrino: [], differences: [] });
@@ -74,7 +76,10 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
     });
     // A failure gives NULL, and a NULL gives a row that holds one.
     const answers = await eachOrError(batch, async (some) =>
-      byColumn(await trino.rows(`${WITH_SAMPLE} ${selecting(some.map(({ text }) => `try(ROW(${text}))`))}`), some.length),
+      byColumn(
+        await trino.rows(`${WITH_SAMPLE} ${selecting(some.map(({ text }) => `try(ROW(${text}))`))}`),
+        some.length,
+      ),
     );
     const checks = batch.flatMap(({ text, nests, type }, index) => {
       const answer = answers[index];
@@ -84,7 +89,12 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
       // Trino may skip an operand that would fail once another is NULL, and DuckDB may not.
       const answered = answer.flatMap((row, id) => (row && !(nests && row[0] === null) ? [id] : []));
       const forms = [`try(${text})`, ...(answered.length > 0 ? [`if(id IN (${answered}), ${text})`] : [])];
-      return forms.map((form) => ({ text: form, type, expected, sql: translated(`SELECT ${form} AS v FROM sample`).sql }));
+      return forms.map((form) => ({
+        text: form,
+        type,
+        expected,
+        sql: translated(`SELECT ${form} AS v FROM sample`).sql,
+      }));
     });
     await Promise.all(Object.entries(engines).map(([version, db]) => checkColumns(checks, version, db, tally)));
   }
@@ -92,12 +102,20 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
 }
 
 async function checkColumns(checks, version, db, tally) {
-  const columns = await eachOrError(checks, async (some) => {
-    
+  const run = async (some) => {
     const list = some.map(({ sql }, index) => `${/^SELECT (.*) AS "v"\nFROM/s.exec(sql)[1]} AS v${index}`);
-    const typed = some.map(({ type }, index) => `{v: v${index}, ok: typeof(v${index}) = typeof(NULL::${duckdbType(type)})}`);
-    return byColumn(await db.rows(`SELECT ${typed} FROM (SELECT id, ${list} FROM sample AS _t1) ORDER BY id`), some.length);
-  });
+    const typed = some.map(
+      ({ type }, index) => `{v: v${index}, ok: typeof(v${index}) = typeof(NULL::${duckdbType(type)})}`,
+    );
+    return byColumn(
+      await db.rows(`SELECT ${typed} FROM (SELECT id, ${list} FROM sample AS _t1) ORDER BY id`),
+      some.length,
+    );
+  };
+  const columns = [];
+  for (let start = 0; start < checks.length; start += DUCKDB_BATCH) {
+    columns.push(...(await eachOrError(checks.slice(start, start + DUCKDB_BATCH), run)));
+  }
   for (const [index, { text, type, expected }] of checks.entries()) {
     const column = columns[index];
     const differ = (detail) => tally.differences.push({ text, version, ...detail });
@@ -114,7 +132,12 @@ async function checkColumns(checks, version, db, tally) {
 /** Rows in one form, sorted unless their order counts. */
 export function comparable(rows, columns, ordered) {
   const byKey = (_, value) => (value?.constructor === Object ? Object.entries(value).sort() : value);
-  const all = rows.map((row) => JSON.stringify(Object.values(row).map((value, at) => plain(value, columns[at].type)), byKey));
+  const all = rows.map((row) =>
+    JSON.stringify(
+      Object.values(row).map((value, at) => plain(value, columns[at].type)),
+      byKey,
+    ),
+  );
   return ordered ? all : all.sort();
 }
 

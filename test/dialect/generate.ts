@@ -7,12 +7,17 @@ const DRAWS = 200;
 
 /** Each form is at the top in turn, so `count` cases cover them evenly. */
 function generate(seed, count, forms, build) {
-  const draws = fc.sample(fc.noBias(fc.array(fc.nat(), { minLength: DRAWS, maxLength: DRAWS })), { seed, numRuns: count });
+  const draws = fc.sample(fc.noBias(fc.array(fc.nat(), { minLength: DRAWS, maxLength: DRAWS })), {
+    seed,
+    numRuns: count,
+  });
   return draws.map((numbers, index) => {
     let used = 0;
     const pick = (options) => options[numbers[used++ % DRAWS] % options.length];
     const chosen = (form) =>
-      form.includes("«") ? chosen(form.replace(/«([^«»]*)»/g, (_, options) => pick(options.split(/(?<!\s\|?)\|/)))) : form;
+      form.includes("«")
+        ? chosen(form.replace(/«([^«»]*)»/g, (_, options) => pick(options.split(/(?<!\s\|?)\|/))))
+        : form;
     const filled = (form, depth, wrap = (text) => text) =>
       chosen(form).replace(/\{([a-z_]+)\}/g, (_, type) => {
         const nests = FORMS[type] && depth > 0 && pick([true, true, false]);

@@ -18,7 +18,11 @@ export const LEAVES = {
   part: ["p", "p", "'a'", "','", "'ab'"],
   date: ["d", "d", "d", "DATE '2024-03-31'"],
   timestamp: ["t", "t", "t", "TIMESTAMP '2024-02-29 10:00:00'", "TIMESTAMP '2023-06-30 23:59:59.123456'"],
-  zoned: ["(t AT TIME ZONE {zone})", "try(from_iso8601_timestamp(day_text))", "TIMESTAMP '2024-03-09 02:30:00 America/New_York'"],
+  zoned: [
+    "(t AT TIME ZONE {zone})",
+    "try(from_iso8601_timestamp(day_text))",
+    "TIMESTAMP '2024-03-09 02:30:00 America/New_York'",
+  ],
   binary: ["to_utf8(s)", "X'00ff10'"],
   json: ["json_extract(doc, {path})"],
   numbers: ["ns", "ns", "ARRAY[n, 2]"],
@@ -47,7 +51,13 @@ export const LEAVES = {
   mysql_out: texts("%x-%v %j %W", "%r %h %I %S 100%% %q", "é %y"),
   joda: texts(
     ...["yyyy-MM-dd", "yyyy-MM-dd HH:mm:ss", "dd/MMM/yyyy:HH:mm:ss Z", "yyyy-MM-dd'T'HH:mm:ssZ", "YYYY/M/d/H"],
-    ...["yyyy-MM-dd'T'HH:mm:ss.SSSSSSZZ", "yyyyMMddHH", "EEE, dd MMM yyyy", "yyyy-MM-dd'T'HH:mm:ss'Z'", "yyyy-MM-dd HH:mm:ss.SSSS"],
+    ...[
+      "yyyy-MM-dd'T'HH:mm:ss.SSSSSSZZ",
+      "yyyyMMddHH",
+      "EEE, dd MMM yyyy",
+      "yyyy-MM-dd'T'HH:mm:ss'Z'",
+      "yyyy-MM-dd HH:mm:ss.SSSS",
+    ],
   ),
   joda_out: texts("xxxx-'W'ww-e D DDD", "h:m:s a K k S SS", "EEEE MMMM yy ''%", "y ZZ"),
 };
@@ -89,7 +99,7 @@ export const FORMS = {
     ({bigint} % 7)
     length({varchar})
     cardinality({«numbers|texts|map»})
-    strpos({varchar}, {part})
+    strpos({varchar}, {part}«|, {small}»)
     position({part} IN {varchar})`),
   bigint: lines(`
     ({bigint} «+|-|*|/|%» {«bigint|integer»})
@@ -172,7 +182,8 @@ export const FORMS = {
     «to_hex|to_base64|to_base64url»({binary})
     from_utf8(to_utf8({varchar}))
     date_format({«timestamp|zoned|date»}, {«mysql|mysql_out»})
-    format_datetime({«timestamp|zoned»}, {«joda|joda_out»})
+    format_datetime({zoned}, {«joda|joda_out»})
+    format_datetime({timestamp}, 'yyyy-MM-dd''T''HH:mm:ss.SSS')
     to_iso8601({«date|timestamp|zoned»})
     json_extract_scalar(«doc|doc|{json}|json_parse(doc)», {path})
     json_format(«{json}|CAST({«numbers|map|row|double|decimal|boolean|date»} AS json)|CAST(ss AS json)»)
@@ -182,7 +193,8 @@ export const FORMS = {
     array_join({«texts|numbers»}, {part}«|, '?'»)
     element_at({texts}, {small})
     reduce({texts}, '', (a, e) -> a || e, a -> a)
-    {row}.b`),
+    {row}.b
+    current_timezone()`),
   binary: lines(`
     «md5|sha1|sha256»({binary})
     to_utf8({varchar})
@@ -217,6 +229,7 @@ export const FORMS = {
     from_unixtime(«y * 1000|big % 2000000000|1.7734792135E9 + y»«|, {zone}»)
     from_iso8601_timestamp(to_iso8601({zoned}))
     parse_datetime(day_text, {joda})
+    parse_datetime(format_datetime(t, 'MM/dd/yy HH'), 'MM/dd/yy HH')
     CAST({«timestamp|date»} AS timestamp with time zone)
     (CAST(day_text AS timestamp with time zone) AT TIME ZONE {zone})
     coalesce(try(from_iso8601_timestamp(day_text)), from_unixtime(n))`),
@@ -292,6 +305,7 @@ export const QUERIES = lines(`
   SELECT {«small|decimal»}, b FROM sample «UNION|UNION ALL|INTERSECT|EXCEPT|INTERSECT ALL|EXCEPT ALL» SELECT {«integer|decimal»}, {boolean} FROM sample
   SELECT id, {«small|double»} «IN|NOT IN|= ANY|!= ALL» (SELECT {«small|double»} FROM sample WHERE {boolean}) FROM sample
   SELECT id, {small} {compare} «ALL|ANY» (SELECT {small} FROM sample WHERE {boolean}) FROM sample
-  SELECT id, (SELECT max(o.id) FROM sample o WHERE o.n = sample.n), EXISTS (SELECT 1 FROM sample o WHERE o.id = sample.n AND o.b) FROM sample WHERE {boolean}
+    SELECT id, «x|y» {compare} «ALL|ANY» (SELECT {double} FROM sample WHERE {boolean}), (id % 3, id % 2) IN (SELECT id, id / 2 FROM sample WHERE {boolean}) FROM sample
+  SELECT id, (SELECT count(*) FROM (VALUES 1, 2, 3) AS v(k) WHERE k > coalesce(length(trim(upper(p))), n)), (SELECT max(o.id) FROM sample o WHERE o.n = sample.n), EXISTS (SELECT 1 FROM sample o WHERE o.id = sample.n AND o.b) FROM sample WHERE {boolean}
   WITH a (k, z) AS (SELECT id, {zoned} FROM sample), c AS (SELECT k, date_trunc('day', z) AS z FROM a) SELECT c.k, CAST(c.z AS varchar), hour(a.z) FROM a JOIN c ON a.k = c.k
-  SELECT * FROM (VALUES (1, 'a', NULL), (DECIMAL '2.5', NULL, ARRAY[1])) AS v(k, l, z), LATERAL (SELECT k * 2) CROSS JOIN (SELECT max({varchar}) FROM sample)`);
+  SELECT * FROM (VALUES (1, 'a', NULL), (DECIMAL '2.5', NULL, ARRAY[1])) AS v(k, l, z) CROSS JOIN LATERAL (SELECT k * 2) CROSS JOIN (SELECT max({varchar}) FROM sample)`);

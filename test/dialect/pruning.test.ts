@@ -26,7 +26,11 @@ const root = mkdtempSync(join(tmpdir(), "glue-duckdb-dialect-"));
 const typed = (columns, partitionKey) =>
   columnsOf(columns).map(({ name, type }) => ({ name, type: athenaType(type), partitionKey }));
 const relations = {
-  t: { sql: "glue.db.t", columns: [...typed({ id: "int" }, false), ...typed(KEYS, true)], newest: () => "glue.db.t(latest := 1)" },
+  t: {
+    sql: "glue.db.t",
+    columns: [...typed({ id: "int" }, false), ...typed(KEYS, true)],
+    newest: () => "glue.db.t(latest := 1)",
+  },
   t$partitions: { sql: 'glue.db."t$partitions"', columns: typed(KEYS, false) },
 };
 const translate = (text) => parse(text).translate({ resolve: ({ table }) => relations[table] });
@@ -55,9 +59,11 @@ afterAll(async () => {
   rmSync(root, { recursive: true, force: true });
 });
 
-async function expectOneRow(sql) {
-  const answers = engines.map((db) => db.rows(sql).then((rows) => rows.map(({ id }) => Number(id)), String));
-  expect(await Promise.all(answers)).toEqual(ENGINES.map(() => [1]));
+async function expectOneRow(sql, versions = ENGINES) {
+  const answers = versions
+    .map((version) => engines[ENGINES.indexOf(version)])
+    .map((db) => db.rows(sql).then((rows) => rows.map(({ id }) => Number(id)), String));
+  expect(await Promise.all(answers)).toEqual(versions.map(() => [1]));
 }
 
 test("a query with no filter opens a spoilt file", async () => {
@@ -72,13 +78,14 @@ test.each([
   "daily WHERE order_date IN ('DAY', '1999-01-01')",
   "items WHERE dt = 'DAY'",
   "items WHERE order_date = 'DAY' AND id = 1",
-])("DuckDB's SQL over translated views: %s", (from) => expectOneRow(`SELECT id FROM ${from.replaceAll("DAY", wanted)}`));
+])("DuckDB's SQL over translated views: %s", (from) =>
+  expectOneRow(`SELECT id FROM ${from.replaceAll("DAY", wanted)}`),
+);
 
 test.each([
   "daily WHERE order_date = DATE 'DAY'",
   "cleaned WHERE at > now() - INTERVAL '20' DAY",
   "cleaned WHERE date(at) = DATE 'DAY'",
-  "cleaned WHERE date_diff('day', order_date, current_date) < 20",
   "t WHERE dt >= CAST(current_date - INTERVAL '20' DAY AS varchar)",
   "t WHERE dt >= date_format(date_add('day', -20, now()), '%Y-%m-%d') AND 1 / id = 1",
   "t WHERE date(dt) > current_date - INTERVAL '20' DAY",
@@ -86,11 +93,7 @@ test.each([
   "t WHERE try(date_parse(datehour, '%Y/%m/%d/%H')) >= DATE 'DAY'",
   "t WHERE parse_datetime(datehour, 'yyyy/MM/dd/HH') > now() - INTERVAL '20' DAY",
   "t WHERE from_iso8601_date(dt) = DATE 'DAY'",
-  "t WHERE from_iso8601_timestamp(dt) >= DATE 'DAY'",
-  "t WHERE CAST(dt AS timestamp) >= DATE 'DAY'",
   "t WHERE CAST(concat(year, '-', month, '-', day) AS date) = DATE 'DAY'",
-  "t WHERE CAST(year || lpad(month, 2, '0') || day AS integer) >= CAST(replace('DAY', '-', '') AS integer)",
-  "t WHERE CAST(year AS integer) * 10000 + CAST(month AS integer) * 100 + CAST(day AS integer) = CAST(replace('DAY', '-', '') AS integer)",
   "t WHERE substr(datehour, 1, 10) = replace('DAY', '-', '/')",
   "t WHERE dt LIKE 'DAY%'",
   "t CROSS JOIN UNNEST(ARRAY[id]) WITH ORDINALITY AS u(item, at) WHERE dt = 'DAY' AND item = at",
@@ -98,7 +101,20 @@ test.each([
   "(WITH a AS (SELECT * FROM staged) SELECT id FROM a WHERE dt = 'DAY' UNION SELECT id FROM a WHERE order_date = DATE 'DAY')",
   't WHERE dt = (SELECT max(dt) FROM "t$partitions")',
   'db.t AS o WHERE id = 1 AND o.dt IN (SELECT max(dt) FROM db."t$partitions")',
-])("Athena's SQL: %s", (from) => expectOneRow(translate(`SELECT id FROM ${from.replaceAll("'DAY", `'${wanted}`)}`).sql));
+])("Athena's SQL: %s", (from) =>
+  expectOneRow(translate(`SELECT id FROM ${from.replaceAll("'DAY", `'${wanted}`)}`).sql),
+);
+
+// DuckDB 2.0 moves no filter through a view if it holds arithmetic or most other functions.
+test.each([
+  "cleaned WHERE date_diff('day', order_date, current_date) < 20",
+  "t WHERE from_iso8601_timestamp(dt) >= DATE 'DAY'",
+  "t WHERE CAST(dt AS timestamp) >= DATE 'DAY'",
+  "t WHERE CAST(year || lpad(month, 2, '0') || day AS integer) >= CAST(replace('DAY', '-', '') AS integer)",
+  "t WHERE CAST(year AS integer) * 10000 + CAST(month AS integer) * 100 + CAST(day AS integer) = CAST(replace('DAY', '-', '') AS integer)",
+])("Athena's SQL, before DuckDB 2.0: %s", (from) =>
+  expectOneRow(translate(`SELECT id FROM ${from.replaceAll("'DAY", `'${wanted}`)}`).sql, ["1.4", "1.5"]),
+);
 
 test.each([
   't WHERE dt = (SELECT max(dt) FROM "t$partitions") OR id = 1',

@@ -47,6 +47,16 @@ describe("what DuckDB would answer otherwise", () => {
     for (const db of engines) await expect(db.rows(sql)).rejects.toThrow(message);
   });
 
+  test.each(["a.n = b.n", "(a.n = b.n)", "a.n = b.n + 0", "a.n = b.n AND true"])("a join ON %s", (on) =>
+    expectRows(`SELECT a.n FROM (VALUES 1, 2) a(n) JOIN (VALUES 2, 3) b(n) ON ${on}`, [[2]]),
+  );
+
+  test("TRY gives each row its own value, under a CASE and over one", async () => {
+    const rows = "FROM (VALUES 0, 1, 2, 3) AS t(n)";
+    await expectRows(`SELECT if(n % 2 = 1, try(n + 1)) ${rows}`, [[null], [2], [null], [4]]);
+    await expectRows(`SELECT try(coalesce(6 / (n - 2), 0)) ${rows}`, [[-3], [-6], [null], [6]]);
+  });
+
   test("a number with a point is a double, or a decimal if asked", async () => {
     await expectRows("SELECT 1.0 / 8", [[0.125]]);
     await expectRows("SELECT 1.0 / 8", [["0.1"]], { pointLiterals: "decimal" });

@@ -1,6 +1,7 @@
 // CAST, and the conversions that Athena makes by itself.
 import { join, name, sql, text } from "../../duckdb/sql.ts";
 import { commonType, commonTypeOf } from "../common-type.ts";
+import { isOfKeys, widened } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import {
   arrayOf,
@@ -18,7 +19,18 @@ import {
   VARCHAR,
   withInnerTypes,
 } from "../types.ts";
-import { apply, castSql, compose, mapElements, nullOf, orNull, template, USES, type Value } from "../value.ts";
+import {
+  apply,
+  castSql,
+  compose,
+  inLambda,
+  mapElements,
+  nullOf,
+  orNull,
+  template,
+  USES,
+  type Value,
+} from "../value.ts";
 import { clockOf, fromClock, onInstant, roundTime, UTC } from "../zones.ts";
 import { fromText } from "./from-text.ts";
 import { fromJson, toJson } from "./json.ts";
@@ -46,10 +58,10 @@ export function castOrNull(value: Value, type: Type): Value {
 /** TRY. Where DuckDB's own cannot be used, errors that we do not check for, such as an overflow, are still raised. */
 export function tried(value: Value): Value {
   const lenient = orNull(value);
-  const mustPrune = value.uses === USES.partitionKey && value.orNull;
+  const mustPrune = isOfKeys(value) && value.orNull;
   if (value.uses & (USES.beyondTry | USES.parameter) || value.constant !== undefined || mustPrune) return lenient;
-  // On DuckDB 1.5.1 a TRY under CASE, AND or coalesce gives other rows' values. Inside a lambda it is under none.
-  const attempt = sql`list_transform([0], lambda _unused: TRY(${lenient.sql}))[1]`;
+  // On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, and one over a CASE can crash. Lambdas part them.
+  const attempt = inLambda(sql`TRY(${inLambda(lenient.sql)})`);
   return { ...lenient, sql: attempt, clock: lenient.clock && tried(lenient.clock) };
 }
 
@@ -96,7 +108,7 @@ function numberCast(value: Value, type: Type): Value {
   const from = value.type;
   if (type.kind === "boolean") return template(type, "($1 <> 0)", value);
   if (coercesTo(from, type) && type.kind !== "decimal") {
-    return { ...apply(type, [value], (x) => castSql(x, type)), constant: value.constant };
+    return { ...widened(value, type), constant: value.constant };
   }
   if (type.kind === "real" && from.kind === "double") {
     return template(type, "coalesce(TRY_CAST($1 AS FLOAT), CAST($1 * 'Infinity'::DOUBLE AS FLOAT))", value);
@@ -114,7 +126,7 @@ function timeCast(value: Value, type: Type): Value | undefined {
     return apply(type, [clockOf(value)], (x) => ({ sql: castSql(x, type), orNull: sql`TRY_CAST(${x} AS DATE)` }));
   }
   if (type.kind === "timestamp") {
-    if (value.type.kind === "date") return template(type, "CAST($1 AS TIMESTAMP)", value);
+    if (value.type.kind === "date") return widened(value, type);
     return roundTime(clockOf(value), type.precision);
   }
   if (type.kind !== "timestamptz") return undefined;

@@ -1,5 +1,6 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
 import { sql, text } from "../../duckdb/sql.ts";
+import { hasForm } from "../pruning.ts";
 import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, type Type, VARCHAR } from "../types.ts";
 import { apply, compose, parsed, template, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
@@ -23,11 +24,7 @@ export function fromText(value: Value, type: Type): Value | undefined {
 function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
   const shaped = (pattern: string) => (input: Value) =>
-    apply(
-      type,
-      [input],
-      (x) => sql`CASE WHEN regexp_full_match(${x}, ${text(pattern)}) THEN TRY_CAST(${x} AS ${target}) END`,
-    );
+    compose(type, [input], (x) => sql`CASE WHEN ${hasForm(x, pattern)} THEN TRY_CAST(${x.sql} AS ${target}) END`);
   if (isInteger(type)) return shaped(String.raw`[+-]?\d+`);
   switch (type.kind) {
     case "boolean":
@@ -58,10 +55,11 @@ function part(input: Value, group: number): Value {
 /** Athena drops a zone that follows the time. DuckDB would apply it. */
 function clockFromText(input: Value): Value {
   return compose(PRECISE, [input], (given) => {
-    const plain = text(String.raw`${DAY} (?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?`);
+    const isPlain = hasForm(given, String.raw`${DAY}(?: (?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d+)?)?`);
+    const time = part(given, 1).sql;
     // DuckDB wants seconds after a minute of one digit.
-    const other = sql`regexp_replace(${part(given, 1).sql}, ' \\d+:\\d+$', '\\0:00')`;
-    return sql`TRY_CAST(CASE WHEN regexp_full_match(${given.sql}, ${plain}) THEN ${given.sql} ELSE ${other} END AS TIMESTAMP)`;
+    const other = sql`${time} || CASE WHEN ${time} LIKE '%:%' AND ${time} NOT LIKE '%:%:%' THEN ':00' ELSE '' END`;
+    return sql`TRY_CAST(CASE WHEN ${isPlain} THEN ${given.sql} ELSE ${other} END AS TIMESTAMP)`;
   });
 }
 

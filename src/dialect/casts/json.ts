@@ -99,7 +99,11 @@ function jsonText(value: Value): Value {
     sql: sql`coalesce(${jsonText(inner).sql}, 'null')`,
   });
   const listed = (brackets: string, items: Value) =>
-    template(VARCHAR, `('${brackets[0]}' || array_to_string($1, ',') || '${brackets[1]}')`, items);
+    template(
+      VARCHAR,
+      `CASE WHEN len($1) = 0 THEN '${brackets}' ELSE '${brackets[0]}' || array_to_string($1, ',') || '${brackets[1]}' END`,
+      items,
+    );
 
   if (type.kind === "json" && type.sorted) throw refused("A cast to json of what json_parse gave");
   if (type.kind === "json" || type.kind === "unknown") return template(VARCHAR, "CAST($1 AS VARCHAR)", value);

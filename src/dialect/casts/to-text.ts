@@ -1,6 +1,7 @@
 // Values as Athena prints them.
 import { sql, text } from "../../duckdb/sql.ts";
 import { precisionOf } from "../common-type.ts";
+import { widened } from "../pruning.ts";
 import { INTEGER, isInteger, VARCHAR } from "../types.ts";
 import { apply, checked, compose, template, type Value } from "../value.ts";
 import { clockOf, offsetOf, zoneOf } from "../zones.ts";
@@ -8,7 +9,7 @@ import { clockOf, offsetOf, zoneOf } from "../zones.ts";
 /** `CAST(value AS varchar)`, or undefined where that is not on our list. */
 export function toText(value: Value): Value | undefined {
   const { type } = value;
-  if (isInteger(type)) return template(VARCHAR, "CAST($1 AS VARCHAR)", value);
+  if (isInteger(type)) return widened(value, VARCHAR);
   switch (type.kind) {
     case "varchar":
       return value;

@@ -243,7 +243,13 @@ export const ARRAYS: readonly Row[] = [
   ),
   fn(
     "array_except(array(T), array(T))",
-    flat(([a, b]) => distinct(template(a.type, sifted("IS NULL"), a, b))),
+    flat(([a, b]) =>
+      // With nothing to take away, repeats stay.
+      compose(a.type, [a, b], (x, y) => {
+        const rest = distinct(template(a.type, sifted("IS NULL"), x, y));
+        return sql`CASE WHEN len(${y.sql}) = 0 THEN ${x.sql} ELSE ${rest.sql} END`;
+      }),
+    ),
   ),
   fn(
     "arrays_overlap(array(T), array(T)): boolean",

@@ -14,6 +14,8 @@ export interface Reading {
   readonly code: string;
   readonly form: string;
   readonly dropped?: string;
+  /** SQL for the first of the hundred years that two digits can mean. */
+  readonly firstYear?: string;
 }
 
 const number = (code: string, digits = 2): Reading => ({ code, form: String.raw`\d{1,${digits}}` });
@@ -27,12 +29,14 @@ const DAY_NAME: Reading = {
   form: "",
   dropped: "(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:(?:s|nes|rs|ur)?day)?)",
 };
+const SHORT_YEAR: Reading = { code: "%y", form: String.raw`\d\d`, firstYear: "1970" };
+const RECENT_YEAR: Reading = { ...SHORT_YEAR, firstYear: "(year(make_timestamp(epoch_us(now()))) - 80)" };
 const HALF_DAY: Reading = { code: "%p", form: "(?:[AP]M|[ap]m)" };
 
 /** By MySQL's letter: how to print it, and how to read it. */
 const FIELDS: Readonly<Record<string, readonly [print: string, read?: Reading]>> = {
   Y: ["%Y", number("%Y", 4)],
-  y: ["%y", { code: "%y", form: String.raw`\d\d` }],
+  y: ["%y", SHORT_YEAR],
   m: ["%m", number("%m")],
   c: ["%-m", number("%m")],
   b: ["%b", MONTH_NAME],
@@ -109,8 +113,9 @@ export function jodaPattern(pattern: string): Piece[] {
     if (print) return { kind: "field", written, print, read };
     const [value, mysql = ""] = NUMBERS[written.charAt(0)] ?? [];
     if (!value) throw refused(`${written} in a date pattern`);
-    // Two letters of a year print its last two digits. Which century Joda reads into them depends on today's date.
-    if (/^(yy|YY|xx)$/.test(written)) return { kind: "field", written, print: `printf('%02d', ${value} % 100)` };
+    // Two letters of a year stand for its last two digits.
+    if (/^(yy|YY|xx)$/.test(written))
+      return { kind: "field", written, print: `printf('%02d', ${value} % 100)`, read: mysql ? RECENT_YEAR : undefined };
     return { kind: "field", written, print: `printf('%0${written.length}d', ${value})`, read: FIELDS[mysql]?.[1] };
   });
 }

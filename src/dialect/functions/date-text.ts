@@ -4,6 +4,7 @@ import { cast } from "../casts/cast.ts";
 import { offsetFromText } from "../casts/from-text.ts";
 import { offsetText, timeText } from "../casts/to-text.ts";
 import { integer } from "../literals.ts";
+import { hasForm } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import { BIGINT, DATE, TIMESTAMP, VARCHAR } from "../types.ts";
 import { apply, compose, fill, parsed, template, type Value } from "../value.ts";
@@ -17,6 +18,7 @@ const OFFSET = String.raw`Z|[+-]\d\d(?::?\d\d)?`;
 function format(value: Value, pieces: readonly Piece[]): Value {
   if (pieces.length === 0) throw invalid("A date pattern cannot be empty");
   const hasOffset = pieces.some((piece) => piece.kind === "offset");
+  if (hasOffset && value.type.kind === "timestamp") throw invalid("A timestamp with no time zone has no Z to print");
   const clock = value.type.kind === "timestamp" ? cast(value, TIMESTAMP) : clockOf(value);
   return compose(VARCHAR, [clock, hasOffset ? offsetOf(value) : integer("0")], (time, offset) => {
     const parts: Sql[] = [];
@@ -86,16 +88,17 @@ function parseClock(value: Value, pieces: readonly Piece[]): Value {
   const pattern = text((hasYear ? "" : "%Y ") + readings.map((reading) => reading.code).join(""));
 
   const time = parsed(TIMESTAMP, value, "Invalid format", (given) =>
-    apply(TIMESTAMP, [given], (x) => {
+    compose(TIMESTAMP, [given], (input) => {
+      const x = input.sql;
       const cleaned = groups === 1 ? x : sql`regexp_replace(${x}, ${text(`^${form}$`)}, ${text(kept)})`;
       const whole = hasYear ? cleaned : sql`'1970 ' || ${cleaned}`;
-      return sql`CASE WHEN regexp_full_match(${x}, ${text(form)}) THEN try_strptime(${whole}, ${pattern}) END`;
+      return sql`CASE WHEN ${hasForm(input, form)} THEN try_strptime(${whole}, ${pattern}) END`;
     }),
   );
-  // Athena's two-digit years run from 1970, and DuckDB's from 1969.
-  return has("%y")
-    ? template(TIMESTAMP, "CASE WHEN year($1) = 1969 THEN $1 + INTERVAL 100 YEAR ELSE $1 END", time)
-    : time;
+  const first = readings.find((reading) => reading.firstYear)?.firstYear;
+  if (first === undefined) return time;
+  const shift = `CASE WHEN year($1) < ${first} THEN 100 WHEN year($1) >= ${first} + 100 THEN -100 ELSE 0 END`;
+  return template(TIMESTAMP, `($1 + to_years(${shift}))`, time);
 }
 
 function parseZoned(value: Value, pieces: readonly Piece[]): Value {
@@ -130,8 +133,10 @@ function fromIso(value: Value): Value {
 }
 
 function fromIsoDate(value: Value): Value {
-  const attempt = `CASE WHEN regexp_full_match($1, '${ISO_DATE}') THEN TRY_CAST(try_strptime($1, [${ISO_DATES}]) AS DATE) END`;
-  return parsed(DATE, value, "Invalid ISO 8601 date", (given) => template(DATE, attempt, given));
+  return parsed(DATE, value, "Invalid ISO 8601 date", (given) => {
+    const date = template(DATE, `TRY_CAST(try_strptime($1, [${ISO_DATES}]) AS DATE)`, given);
+    return { ...date, sql: sql`CASE WHEN ${hasForm(given, ISO_DATE)} THEN ${date.sql} END` };
+  });
 }
 
 function toIso(value: Value): Value {

@@ -2,6 +2,7 @@
 import { sql } from "../../duckdb/sql.ts";
 import { cast, unify } from "../casts/cast.ts";
 import { precisionOf } from "../common-type.ts";
+import { isOfKeys } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import { BIGINT, DATE, DOUBLE, formatType, MICROSECONDS, MILLISECONDS, TIMESTAMP, type Type } from "../types.ts";
 import { checked, template, type Value } from "../value.ts";
@@ -25,6 +26,10 @@ const MILLISECONDS_IN = new Map(
   Object.entries({ millisecond: 1, second: 1000, minute: 60_000, hour: 3_600_000, day: DAY_MS, week: 7 * DAY_MS }),
 );
 const MONTHS_IN = new Map(Object.entries({ month: 1, quarter: 3, year: 12 }));
+/** How much of `2026-03-14 09:26:53` a unit keeps, and what completes it. */
+const TEXT_UP_TO = new Map(
+  Object.entries({ year: [4, "-01-01"], month: [7, "-01"], day: [10, ""], hour: [13, ":00:00"] }),
+);
 const DAY_TO_SECOND: Type = { kind: "interval day to second" };
 
 function unitOf(written: Value, time: Value) {
@@ -101,7 +106,15 @@ function dateTrunc(written: Value, time: Value): Value {
   // The result is a date or a timestamp, by DuckDB's version.
   const cut = (clock: Value) =>
     template(clock.type, `TRY_CAST(date_trunc('${name}', $1) AS ${clock.type.kind.toUpperCase()})`, clock);
-  return onClock(time, isPartOfDay, cut);
+  const [length, rest] = TEXT_UP_TO.get(name) ?? [];
+  // DuckDB 2.0 prunes on no filter that holds date_trunc.
+  const cutAsText = (clock: Value) =>
+    template(
+      clock.type,
+      `TRY_CAST(substr(TRY_CAST($1 AS VARCHAR), 1, ${length}) || '${rest}' AS ${clock.type.kind.toUpperCase()})`,
+      clock,
+    );
+  return onClock(time, isPartOfDay, isOfKeys(time) && length ? cutAsText : cut);
 }
 
 function difference(later: Value, earlier: Value): Value {

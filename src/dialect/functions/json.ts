@@ -13,9 +13,7 @@ function pointerOf(path: Value): Value {
   if (`$${steps.map(([step]) => step).join("")}` !== written) {
     throw refused(`The JSON path ${JSON.stringify(written)}`, 'a path takes only .key, ["key"] and [0]');
   }
-  const keys = steps.map(
-    ([, dotted, bare, quoted]) => dotted ?? bare ?? quoted?.replace(/\\(.)/g, "$1"),
-  );
+  const keys = steps.map(([, dotted, bare, quoted]) => dotted ?? bare ?? quoted?.replace(/\\(.)/g, "$1"));
   return textValue(keys.map((key = "") => `/${key.replaceAll("~", "~0").replaceAll("/", "~1")}`).join("") || "$");
 }
 

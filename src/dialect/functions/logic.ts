@@ -1,9 +1,10 @@
 // Comparisons and choices.
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { cast, coerce, tried, unify } from "../casts/cast.ts";
+import { prunable } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import { BOOLEAN, fieldName, formatType, holds, isFloat, isNested, type Type, VARCHAR } from "../types.ts";
-import { apply, combine, compose, mapElements, orNull, template, usesOf, type Value } from "../value.ts";
+import { apply, combine, compose, mapElements, orNull, template, USES, usesOf, type Value } from "../value.ts";
 import { atZone, clockOf, hasRegion, UTC, zoneOf } from "../zones.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
@@ -25,14 +26,16 @@ export function comparands(args: readonly Value[], what: string): Value[] {
   const trimmed = (arg: Value) => template(VARCHAR, "rtrim($1, ' ')", cast(arg, VARCHAR));
   const isText = ({ type }: Value) => type.kind === "char" || type.kind === "varchar";
   // Leaving a plain date or timestamp as it is lets DuckDB skip files by it.
-  const inUtc = args.some(({ type }) => type.kind === "date" || type.kind === "timestamp");
+  const inUtc = args.some(
+    ({ type, clock }) => type.kind === "date" || type.kind === "timestamp" || clock?.uses === USES.partitionKey,
+  );
   const prepared = args.map((arg) => {
     if (inUtc && arg.type.kind === "timestamptz") return clockOf(atZone(arg, UTC));
     return padded && isText(arg) ? trimmed(arg) : arg;
   });
   const { type, values } = unify(prepared, what);
   assertComparable(type, what);
-  return values;
+  return values.map(prunable);
 }
 
 /** In DuckDB NaN equals itself and is above every number. In Athena only `<>` is true of it. */
@@ -186,7 +189,7 @@ export const LOGIC: readonly Row[] = [
   fn("AND(boolean...)", (args) => connected("AND", args)),
   fn("OR(boolean...)", (args) => connected("OR", args)),
   fn("NOT(boolean)", "(NOT $1)"),
-  fn("IS NULL(any)", ([value]) => combine(BOOLEAN, [value], (x) => sql`(${x} IS NULL)`)),
+  fn("IS NULL(any)", ([value]) => combine(BOOLEAN, [prunable(value)], (x) => sql`(${x} IS NULL)`)),
   fn("IS DISTINCT FROM(any, any)", (args) =>
     lazily(BOOLEAN, comparands(args, "IS DISTINCT FROM"), (sqls) => sql`(${join(sqls, " IS DISTINCT FROM ")})`),
   ),

@@ -16,7 +16,10 @@ function arithmetic(operator: string, left: Value, right: Value): Value {
   const [a, b] = values as [Value, Value];
   if (type.kind === "decimal") return decimalArithmetic(operator, left, right);
   if (!isInteger(type) || !"/%".includes(operator)) return template(type, `($1 ${operator} $2)`, a, b);
-  return divided(type, a, b, (x, y) => (operator === "/" ? sql`(${x} // ${y})` : sql`(${x} % ${y})`));
+  if (operator === "/") return divided(type, a, b, (x, y) => sql`(${x} // ${y})`);
+  // In DuckDB the lowest integer overflows when its remainder by -1 is taken.
+  const divisor = (y: Sql) => (Number(b.constant) > 0 ? y : sql`CASE WHEN ${y} = -1 THEN - ${y} ELSE ${y} END`);
+  return divided(type, a, b, (x, y) => sql`(${x} % ${divisor(y)})`);
 }
 
 /** Before 2.0, DuckDB divides by zero to NULL. */

@@ -75,6 +75,21 @@ function replace(value: Value, search: Value, replacement: Value): Value {
   );
 }
 
+/** Matches may overlap, and a negative instance counts from the end. */
+function nthPosition(value: Value, sought: Value, instance: Value): Value {
+  const all = "list_filter(range(1, length($1) + 1), lambda _at: substr($1, _at, length($2)) = $2)";
+  const body = `CASE WHEN ($1 || $2 || $3) IS NULL THEN NULL WHEN $2 = '' THEN 1 ELSE coalesce(${all}[$3], 0) END`;
+  return checked(
+    BIGINT,
+    body,
+    "$3 = 0 AND ($1 || $2) IS NOT NULL",
+    "The instance must not be 0",
+    value,
+    sought,
+    instance,
+  );
+}
+
 function concatenated(args: readonly Value[]): Value {
   return apply((args[0] as Value).type, args, (...sqls) => sql`(${join(sqls, " || ")})`);
 }
@@ -115,6 +130,7 @@ export const STRINGS: readonly Row[] = [
   fn("substr|substring(varchar, bigint)", ([value, start]) => substring(value, start)),
   fn("substr|substring(varchar, bigint, bigint)", ([value, start, length]) => substring(value, start, length)),
   fn("strpos(varchar, varchar): bigint", "strpos($1, $2)"),
+  fn("strpos(varchar, varchar, bigint)", ([value, sought, instance]) => nthPosition(value, sought, instance)),
   fn("starts_with(varchar, varchar): boolean", "starts_with($1, $2)"),
   fn("replace(varchar, varchar)", "replace($1, $2, '')"),
   fn("replace(varchar, varchar, varchar)", ([value, search, replacement]) => replace(value, search, replacement)),
@@ -125,7 +141,7 @@ export const STRINGS: readonly Row[] = [
   fn("rpad(varchar, bigint, varchar)", "rpad($1, CAST($2 AS INTEGER), $3)", PAD_FAULT),
   fn("split(varchar, varchar)", ([value, delimiter]) => split(value, delimiter)),
   fn("split(varchar, varchar, bigint)", ([value, delimiter, limit]) => {
-    const rest = "[substr($4, length(array_to_string($1[:$3 - 1], '')) + ($3 - 1) * length($2) + 1)]";
+    const rest = "[substr($4, coalesce(length(array_to_string($1[:$3 - 1], '')), 0) + ($3 - 1) * length($2) + 1)]";
     const body = `CASE WHEN len($1) <= $3 THEN $1 WHEN len($1) > $3 THEN $1[:$3 - 1] || ${rest} END`;
     const args = [split(value, delimiter), delimiter, limit, value];
     return checked(arrayOf(VARCHAR), body, "$3 <= 0 AND $1 IS NOT NULL", "Limit must be positive", ...args);

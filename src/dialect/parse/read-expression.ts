@@ -36,6 +36,7 @@ export function expressionReader(readQuery: (node: Node) => Query) {
       const tested = readPredicate(read(node.valueExpression()), predicate);
       return predicate.getToken(G.TrinoSqlLexer.KW_NOT, 0) ? call(predicate, "NOT", [tested]) : tested;
     }
+    if (node instanceof G.JoinColumnEqualityContext) return call(node, "=", node.joinColumnReference());
     if (node instanceof G.AndContext) return call(node, "AND", chained(node, G.AndContext));
     if (node instanceof G.OrContext) return call(node, "OR", chained(node, G.OrContext));
     if (node instanceof G.LogicalNotContext) return call(node, "NOT", [node.booleanExpression()]);

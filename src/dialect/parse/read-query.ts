@@ -122,7 +122,8 @@ function readJoin(node: G.JoinRelationContext): From {
   const type = node.KW_CROSS() ? "cross" : node.joinType()?.getText().toLowerCase().replace("outer", "") || "inner";
   const [left, right] = [readFrom(node._left as Node), readFrom((node._right ?? node._rightRelation) as Node)];
   const criteria = node.joinCriteria();
-  const on = criteria?.booleanExpression();
+  // The grammar has a rule of its own for `ON a = b`.
+  const on = criteria?.KW_ON() ? (criteria.getChild(1) as Node) : undefined;
   const using = criteria?.KW_USING() ? criteria.identifier().map(nameOf) : undefined;
   return {
     kind: "join",

@@ -24,7 +24,7 @@ export function aggregateCall(node: Call, windows: ReadonlyMap<string, Window>, 
     (result: Type, duckdbName: string, ...args: Value[]): Value => {
       const list = args.length === 0 && duckdbName === "count" ? sql`*` : join(args.map((arg) => arg.sql));
       const inside = sql`${distinct ? sql`DISTINCT ` : sql``}${list}${order}${nulls}`;
-      const uses = USES.otherColumn | USES.beyondTry;
+      const uses = USES.otherColumn | USES.beyondTry | USES.once;
       return { sql: sql`${verbatim(duckdbName)}(${inside})${filter}${over}`, type: result, uses };
     };
   return body(values, { name, type, call: calling(node.distinct), callDistinct: calling(true) });

@@ -7,11 +7,12 @@ import type { Lambda } from "../functions/row.ts";
 import { MOST_DEPTH, pastLimit } from "../limits.ts";
 import { intervalLiteral, literal } from "../literals.ts";
 import type { Call, Expression } from "../parse/syntax.ts";
+import { prunable } from "../pruning.ts";
 import { atLine, invalid, refused } from "../refusal.ts";
-import { BOOLEAN, formatType, resolveType, type Type } from "../types.ts";
-import { USES, usesOf, type Value } from "../value.ts";
+import { BOOLEAN, formatType, isNested, resolveType, type Type } from "../types.ts";
+import { orNull, USES, usesOf, type Value } from "../value.ts";
 import { aggregateCall } from "./aggregate-call.ts";
-import { FILTER_OPERATORS, prunable } from "./pruning.ts";
+import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
 import { subqueryValue } from "./subquery.ts";
 
@@ -43,15 +44,18 @@ function translate(node: Expression, scope: Scope): Value {
     case "name": {
       const found = findColumn(node.parts, scope);
       if (!found) throw invalid(`The column ${node.parts.join(".")} cannot be resolved; check its name and its table`);
-      return found.fields.reduce(namedField, seen(found.column, found.scope));
+      const value = seen(found.column, found.scope);
+      const outerUses = USES.otherColumn | USES.beyondTry | USES.once;
+      return found.fields.reduce(namedField, found.isOuter ? { ...value, uses: outerUses } : value);
     }
     case "column":
       return seen(scope.columns[node.index] as ScopeColumn, scope);
     case "field":
       return namedField(operand(node.row, scope), node.name);
     case "cast": {
-      const value = operand(node.value, scope);
-      const result = (node.orNull ? castOrNull : cast)(value, resolveType(node.type));
+      const type = resolveType(node.type);
+      const value = operand(isNested(type) ? allowingEmptyJson(node.value) : node.value, scope);
+      const result = (node.orNull ? castOrNull : cast)(value, type);
       return { ...result, prunes: value.prunes && result.sql === value.sql };
     }
     case "call":
@@ -62,6 +66,13 @@ function translate(node: Expression, scope: Scope): Value {
       if (scope.inLambda) throw invalid("A lambda cannot hold a subquery");
       return subqueryValue(node, scope, (inner) => expression(inner, scope));
   }
+}
+
+/** Athena reads `CAST(json_parse(text) AS array(...))` in one step, which gives NULL for empty text. */
+function allowingEmptyJson(node: Expression): Expression {
+  if (node.kind !== "call" || node.name !== "json_parse") return node;
+  const empty = { kind: "literal", line: node.line, type: "varchar", text: "" } as const;
+  return { ...node, args: [{ kind: "call", line: node.line, name: "nullif", args: [...node.args, empty] }] };
 }
 
 const seen = (column: ScopeColumn, scope: Scope): Value =>
@@ -86,10 +97,17 @@ function call(node: Call, scope: Scope): Value {
   }
   if (node.over || node.distinct || node.filter || node.orderBy?.length) throw invalid(`${name} is not an aggregate`);
 
+  const [first] = node.args;
+  // DuckDB's TRY takes an exception for each row that fails, so it is left out where it has nothing to catch.
+  if (name === "try" && first && node.args.length === 1 && raisesOnlyChecked(first))
+    return orNull(operand(first, scope));
+
   const operands = node.args.map((arg) => (arg.kind === "lambda" ? lambda(arg, scope) : operand(arg, scope)));
   const isFilter = FILTER_OPERATORS.has(name);
   // What depends on keys alone is made prunable as a whole, further up. A filter's operands are made so one by one.
-  const args = isFilter ? operands.map((arg) => prunable(arg as Value)) : operands;
+  const args = operands.map((arg) =>
+    isFilter && typeof arg !== "function" && arg.type.kind === "boolean" ? prunable(arg) : arg,
+  );
   const { body, values, lambdas, type } = findRow(SCALARS, name, args);
   const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.parameter });
   const result = body(values, { name, type, lambdas, parameter });
@@ -98,12 +116,25 @@ function call(node: Call, scope: Scope): Value {
   return { ...result, uses: (result.uses | usesOf(values)) & ~ended, prunes: isFilter };
 }
 
+/** Functions that give NULL for a NULL, and raise no error but those that `Value.orNull` leaves out. */
+const FULLY_CHECKED = new Set([
+  ...["date_parse", "parse_datetime", "from_iso8601_timestamp", "from_iso8601_date", "date", "[]", "element_at"],
+  ...["split", "split_part", "substr", "substring", "trim", "lower", "replace", "json_extract", "json_extract_scalar"],
+]);
+
+function raisesOnlyChecked(node: Expression): boolean {
+  if (node.kind === "call") return FULLY_CHECKED.has(node.name) && node.args.every(raisesOnlyChecked);
+  if (node.kind === "field") return raisesOnlyChecked(node.row);
+  if (node.kind !== "cast") return node.kind === "name" || node.kind === "literal";
+  return /^(bigint|integer|double|decimal|date|timestamp)$/.test(node.type.name) && raisesOnlyChecked(node.value);
+}
+
 function lambda(node: Expression & { kind: "lambda" }, scope: Scope): Lambda {
   return (...values) => {
     if (values.length !== node.parameters.length) throw invalid(`This lambda must have ${values.length} parameters`);
     const columns = values.map((value, index) => ({ name: node.parameters[index], table: [], value }));
     const body = operand(node.body, { ...overlay(scope, columns), inLambda: true });
-    
+
     return { ...body, orNull: undefined };
   };
 }

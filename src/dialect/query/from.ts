@@ -8,7 +8,7 @@ import type { Relation, TableName } from "../relation.ts";
 import { VARCHAR } from "../types.ts";
 import { combine, type Value } from "../value.ts";
 import { condition } from "./expression.ts";
-import { newestFilters } from "./pruning.ts";
+import { newestFilters } from "./filters.ts";
 import { columnValue, findColumn, innerScope, type Rows, type Scope, tableAlias, withNames } from "./scope.ts";
 import { type Source, unnested, unnestOf } from "./unnest.ts";
 

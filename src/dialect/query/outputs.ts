@@ -1,7 +1,7 @@
 // The list of a SELECT, and the columns that it gives.
 import { join, name, type Sql, sql } from "../../duckdb/sql.ts";
+import { prunable } from "../pruning.ts";
 import { USES, type Value } from "../value.ts";
-import { prunable } from "./pruning.ts";
 import { columnValue, type Output, type Rows, type Session, tableAlias } from "./scope.ts";
 
 export interface Item {

@@ -102,8 +102,9 @@ function columnsNamed(columns: readonly ScopeColumn[], wanted: string | undefine
   return index.get(wanted) ?? [];
 }
 
-/** The column that a dotted name starts with, the scope that has it, and the fields that follow. */
+/** The column that a dotted name starts with, the scope that has it, whether that is an outer query's, and the fields that follow. */
 export function findColumn(parts: readonly string[], start: Scope) {
+  let isOuter = false;
   for (let scope: Scope | undefined = start; scope; scope = scope.outer) {
     for (let length = Math.min(parts.length, 4); length > 0; length--) {
       const qualifier = parts.slice(0, length - 1);
@@ -113,8 +114,9 @@ export function findColumn(parts: readonly string[], start: Scope) {
       if (found.some((other) => other.value.sql !== column?.value.sql)) {
         throw invalid(`The column ${parts.join(".")} is ambiguous; put its table's name before it`);
       }
-      if (column) return { column, scope, fields: parts.slice(length) };
+      if (column) return { column, scope, isOuter, fields: parts.slice(length) };
     }
+    isOuter ||= !scope.overlay;
   }
   return undefined;
 }

@@ -30,18 +30,26 @@ export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Ex
 
   const { operator, quantifier } = node;
   const subject = translate(node.value);
-  if (columns.length === 1 && !isNested(column.type) && !isFloat(column.type) && !isFloat(subject.type)) {
+  const hasFloat = isFloat(column.type) || isFloat(subject.type);
+  const isIn = operator === "=" && quantifier === "any";
+  if (
+    columns.length === 1 &&
+    !isNested(column.type) &&
+    (!hasFloat || isIn || (operator === "<>" && quantifier === "all"))
+  ) {
     const [left, right] = comparands([subject, column], operator) as [Value, Value];
-    const sign = verbatim(operator === "=" && quantifier === "any" ? "IN" : `${operator} ${quantifier.toUpperCase()}`);
-    return result(sql`(${left.sql} ${sign} (SELECT ${right.sql} ${from}))`, BOOLEAN);
+    const sign = verbatim(isIn ? "IN" : `${operator} ${quantifier.toUpperCase()}`);
+    const withoutNan = hasFloat ? sql` WHERE isnan(${right.sql}) IS NOT TRUE` : sql``;
+    return result(sql`(${left.sql} ${sign} (SELECT ${right.sql} ${from}${withoutNan}))`, BOOLEAN);
   }
   // DuckDB's own forms compare rows and NaN in its way, so each row is compared in Athena's.
   const width = subject.type.kind === "row" ? subject.type.fields.length : 1;
   if (columns.length > 1 && (width !== columns.length || operator !== "=")) {
     throw invalid(`The subquery has ${columns.length} columns, so it must follow IN and a row of as many`);
   }
+  const held = { ...subject, uses: subject.uses | USES.once };
   const tests = columns.map(
-    (each, index) => compare(operator, columns.length > 1 ? fieldOf(subject, index) : subject, each).sql,
+    (each, index) => compare(operator, columns.length > 1 ? fieldOf(held, index) : held, each).sql,
   );
   const some = (outcome: Sql) => sql`EXISTS (SELECT 1 ${from} WHERE (${join(tests, " AND ")})${outcome})`;
   const [decided, answer] = quantifier === "any" ? [sql``, sql`true`] : [sql` IS FALSE`, sql`false`];

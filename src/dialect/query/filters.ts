@@ -1,20 +1,5 @@
-// Writing expressions over partition keys so that a filter on them still skips files.
-import { type Sql, sql } from "../../duckdb/sql.ts";
+// The filters that can skip files.
 import type { Expression, Select } from "../parse/syntax.ts";
-import { orNull, USES, type Value } from "../value.ts";
-
-/**
- * DuckDB moves no filter that might raise an error down through a view, so such an expression gives NULL for a key that
- * it cannot convert. Before 2.0 even TRY_CAST counts as raising one, but the inside of a lambda is not looked at. 2.0
- * counts every lambda. The choice is made before filters are moved, since `version()` is a constant.
- */
-export function prunable(value: Value): Value {
-  if (value.uses !== USES.partitionKey || value.prunes) return value;
-  const lenient = orNull(value).sql;
-  const hidden = sql`list_transform([0], lambda _unused: ${lenient})[1]`;
-  const either: Sql = sql`CASE WHEN version() < 'v2' THEN ${hidden} ELSE ${lenient} END`;
-  return { sql: either, type: value.type, uses: value.uses, prunes: true, clock: value.clock && prunable(value.clock) };
-}
 
 /** Operators that raise no error. They stay in the optimiser's sight, since it drops whole branches by them. */
 export const FILTER_OPERATORS = new Set([
