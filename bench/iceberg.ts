@@ -53,8 +53,17 @@ const suite: Suite = (bench) => {
     const built = await build(lake, "clean");
     const before = await lake.call("metadataReads");
     const view = await built.query(totals("clean", onDay(day)), ofDay);
-    return { lake, ...built, view, metadataReads: (await lake.call("metadataReads")) - before };
+    const macro = await built.query(totals(`clean(since := '${dayText(day)}', until := '${dayText(day + 1)}')`), ofDay);
+    return { lake, ...built, view, macro, metadataReads: (await lake.call("metadataReads")) - before };
   });
+
+  async function besideRows(rival, theirs) {
+    const { view, macro } = await large();
+    return [
+      { name: `${title}: one day, beside ${rival}`, atLeast: 5, ...ratio({ [rival]: theirs, view }) },
+      { name: `${title}: one day by the macro, beside ${rival}`, atLeast: 5, ...ratio({ [rival]: theirs, macro }) },
+    ];
+  }
 
   async function buildCase() {
     const { lake, first, rebuild, view, metadataReads } = await large();
@@ -81,7 +90,7 @@ const suite: Suite = (bench) => {
   }
 
   async function pyicebergCase() {
-    const { lake, view } = await large();
+    const { lake } = await large();
     const python = await startPyiceberg(new URL("harness/pyiceberg-scan.py", import.meta.url));
     bench.defer(python.stop);
     const properties = {
@@ -97,19 +106,17 @@ const suite: Suite = (bench) => {
       to: dayText(day + 1),
     };
     await python.ask(request);
-    const pyiceberg = await checked(() => python.ask(request), ofDay);
-    return { name: `${title}: one day, beside pyiceberg`, atLeast: 5, ...ratio({ pyiceberg, view }) };
+    return besideRows("pyiceberg", await checked(() => python.ask(request), ofDay));
   }
 
   async function trinoCase() {
-    const { lake, view } = await large();
+    const { lake } = await large();
     // The server is in another process, and needs none of the Hive connector's calls.
     const server = await startIcebergTrino({ ...lake, onGlue() {} }, bench.folder());
     try {
       const ask = () => server.rows(totals("clean", onDay(day)).replace("db.", "iceberg.db."));
       for (let run = 0; run < TRINO_WARM_UPS; run++) await ask();
-      const trino = await checked(ask, ofDay.map(Object.values));
-      return { name: `${title}: one day, beside Trino`, atLeast: 5, ...ratio({ trino, view }) };
+      return await besideRows("Trino", await checked(ask, ofDay.map(Object.values)));
     } finally {
       await server.stop();
     }

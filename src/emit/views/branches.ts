@@ -25,8 +25,11 @@ const COST = { branch: 350, column: 10, file: 20 };
 export const FEWEST_FILES = 200;
 /** A branch this much over the target size stays whole, since its halves would be further from the target. */
 const LARGEST_UNCUT = 1.4;
-/** Expanding this many characters of deleted rows, about 100 rows, takes as long as filtering one file. */
-const DELETED_TEXT_LIKE_A_FILE = 200;
+/**
+ * This many characters of deleted rows count as one file. A million deleted rows then make about ten branches: every
+ * query takes 1 ms to bind each, and 20 ms to expand one that it reads.
+ */
+const DELETED_TEXT_LIKE_A_FILE = 800;
 /** Most filters name a time, so branches are this much narrower in time than in other keys. */
 const TIME_WEIGHT = 4;
 

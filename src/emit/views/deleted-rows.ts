@@ -3,7 +3,7 @@
 import { hash } from "node:crypto";
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { BASE, BETWEEN_PARTS, BETWEEN_PIECES, FIRST_DIGIT } from "../../model/deleted-rows.ts";
-import type { Partition } from "../../model/snapshot.ts";
+import { countFiles, type Partition } from "../../model/snapshot.ts";
 import { type Paths, wholePaths } from "./file-list.ts";
 
 const BETWEEN_FILES = "!";
@@ -11,6 +11,16 @@ const BETWEEN_FILES = "!";
 const DIGITS = 16;
 /** A row is numbered by its file's place in the branch, and then by its position in the file. */
 const ROWS_IN_A_FILE = 2 ** 40;
+
+/** The characters that a path takes in a table's SQL, once the parts that paths share are left out. */
+const TEXT_OF_A_PATH = 40;
+
+/** The number of files whose paths would make the table's SQL as long as its own paths and deleted rows do. */
+export function lengthInFiles(partitions: readonly Partition[]): number {
+  let deletedText = 0;
+  for (const { files } of partitions) for (const { deleted } of files) deletedText += deleted?.length ?? 0;
+  return countFiles(partitions) + deletedText / TEXT_OF_A_PATH;
+}
 
 type Located = { readonly partition: Partition; readonly paths: Paths };
 

@@ -4,9 +4,10 @@
 
 import { castText, deferred, join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
-import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
+import type { TableSnapshot } from "../../model/snapshot.ts";
 import { type Condition, conditionsText, markerFor } from "./argument-text.ts";
 import type { Branch } from "./branch-query.ts";
+import { lengthInFiles } from "./deleted-rows.ts";
 import type { PartitionColumn } from "./key-values.ts";
 import { laterParameters, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
 import { narrowedValue } from "./narrowed-files.ts";
@@ -33,7 +34,7 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
   const parameters = [...byKey, ...laterParameters(table, columns)];
   const path = withPath ? name(PATH) : UNUSED;
 
-  const files = countFiles(table.partitions);
+  const files = lengthInFiles(table.partitions);
   const chooses = files > FILES_WORTH_CHOOSING;
   const isFixed = ({ branches, lists }: Scan) => !lists && (!chooses || branches.length === 1);
   const texts = scans.map((scan) =>

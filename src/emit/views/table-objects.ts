@@ -3,6 +3,7 @@ import { CatalogError } from "../../model/errors.ts";
 import { scanMacroName } from "../../model/names.ts";
 import { type CatalogTable, countFiles } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
+import { lengthInFiles } from "./deleted-rows.ts";
 import { partitionsView } from "./partitions-view.ts";
 import { FILES_WORTH_A_COPY, scanningMacro, selectingMacro } from "./table-macro.ts";
 import { PATH, planTable } from "./table-query.ts";
@@ -23,7 +24,7 @@ export function tableStatements(table: CatalogTable, options: EmitOptions): Sql[
 function statementsOf(table: CatalogTable, options: EmitOptions): Sql[] {
   const target = name(table.schema, table.view);
   const plan = planTable(table, options, !hasColumn(table, PATH));
-  const large = countFiles(table.partitions) >= FILES_WORTH_A_COPY;
+  const large = lengthInFiles(table.partitions) >= FILES_WORTH_A_COPY;
   const source = large ? scanMacroName(table.view) : table.view;
   const { comment } = table.definition;
   const selected = plan.withPath ? sql`* EXCLUDE (${name(PATH)})` : sql`*`;

@@ -122,7 +122,7 @@ test("a table of many days is cut into branches, and heavy deletes into more", a
     partition: [MARCH_1 + (at >> 3)],
   }));
   for (const { path } of [files[0], files[999]]) writeFileSync(path, readFileSync(first.path));
-  const positions = Array.from({ length: 30_000 }, (_, at) => at * 30);
+  const positions = Array.from({ length: 100_000 }, (_, at) => at * 9);
   const vectors = [files[100], files[500], files[900]].map((file) => table.vector(file, positions));
   const { tables } = await table.build([table.manifest(files), table.manifest(vectors)]);
   const [clean, withDeletes] = planTable(tables[0], {}, false).scans.map(({ branches }) => branches.length);
@@ -131,6 +131,6 @@ test("a table of many days is cut into branches, and heavy deletes into more", a
 
   const text = explanationText(await explainTable(tables[0], "ts >= '2026-03-02' AND ts < '2026-03-03'", {}));
   expect(text).toContain("Keys        ts_day date (hidden); they give _partition_time");
-  expect(text).toContain("with 90,000 deleted rows");
+  expect(text).toContain("with 300,000 deleted rows");
   expect(text).toContain("reads 8 of 1,000 files");
 });
