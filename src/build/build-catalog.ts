@@ -5,6 +5,7 @@ import { brokenViews } from "./broken-views.ts";
 import { recordOptions } from "./built-with.ts";
 import { openDraft } from "./draft.ts";
 import { type FillOptions, fillDraft } from "./fill.ts";
+import { MirrorStage } from "./mirror/mirror-stage.ts";
 import { type OpenOutput, type OutputOptions, withOutput } from "./open-output.ts";
 import { temporaryWorkspace } from "./outputs/output.ts";
 import type { RefreshScope } from "./refresh-scope.ts";
@@ -54,8 +55,10 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
   signal?.addEventListener("abort", interrupt);
   try {
     const recorded = (scope && existing?.catalog?.builtWith?.options) ?? recordOptions(options);
+    const earlier = existing?.catalog?.tables ?? [];
+    const mirror = new MirrorStage({ session, output, earlier, covers: scope?.covers }, options);
     const draft = await openDraft(format, { connection, writer, output, existing, recorded });
-    const filled = await fillDraft({ session, writer, draft, scope }, options);
+    const filled = await fillDraft({ session, writer, draft, scope, mirror }, options);
     const changes = await changesOf(connection, draft, filled.drafted);
     const broken = await brokenViews(connection, draft, filled.tables, options);
     // Readers sign in with the recorded profile, and not with that of a refresh, or of a build that was held back.
@@ -63,6 +66,7 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
     const staged = await draft.finish(filled, { ...options, profile });
     signal?.throwIfAborted();
     if (!dryRun) await output.publish(staged);
+    const mirrored = await mirror.finish(filled.tables);
     const summaries = filled.drafted.map((one) => one.summary);
     return {
       out: output.label,
@@ -72,6 +76,7 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
       problems: filled.newProblems,
       changes,
       brokenViews: broken,
+      ...(mirrored && { mirror: mirrored }),
     };
   } finally {
     signal?.removeEventListener("abort", interrupt);

@@ -20,6 +20,8 @@ import { type BuiltWith, includeChanges, type Origin, originChanges, withOriginO
 import type { Draft } from "./draft.ts";
 import { type DraftTable, DraftTables } from "./draft-tables.ts";
 import { type Loss, suspectLosses } from "./losses.ts";
+import type { MirrorOptions } from "./mirror/choose.ts";
+import type { MirrorStage } from "./mirror/mirror-stage.ts";
 import type { OnChange } from "./on-change.ts";
 import { previousCatalogOf } from "./previous-catalog.ts";
 import { ProblemLog } from "./problem-log.ts";
@@ -27,7 +29,7 @@ import type { RefreshScope } from "./refresh-scope.ts";
 import type { StoredEntry } from "./stored-catalog.ts";
 import type { Writer } from "./writer.ts";
 
-export interface FillOptions extends DiscoverOptions, EmitOptions {
+export interface FillOptions extends DiscoverOptions, EmitOptions, MirrorOptions {
   /** What to do when a table's columns have changed since the last build. The default is `always`. */
   readonly onChange?: OnChange;
   /** Accept a loss of tables that would be held back as suspect. */
@@ -38,6 +40,7 @@ export interface FillRequest {
   readonly session: Session;
   readonly writer: Writer;
   readonly draft: Draft;
+  readonly mirror: MirrorStage;
   /** In a refresh, the only tables to list. */
   readonly scope?: RefreshScope;
 }
@@ -79,6 +82,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   const fill: Fill = { ...request, options, tables, log, oldTables };
 
   const listing = await putListed(fill);
+  await putMirrored(fill, listing.listedAt);
   await keepFailed(fill);
   if (!scope) assertSomethingFound(tables.all().length + listing.emptied.size, log.problems, options);
   scope?.assertFound(listing.origin, tables.all(), log.problems);
@@ -100,7 +104,7 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   };
 }
 
-/** Puts each table into the draft as soon as it is listed. */
+/** Puts each table into the draft as soon as it is listed, unless it is to be mirrored. */
 async function putListed(fill: Fill): Promise<Listing> {
   const { session, writer, draft, scope, options, log, oldTables } = fill;
   const glueDatabases = new Set<string>();
@@ -120,7 +124,7 @@ async function putListed(fill: Fill): Promise<Listing> {
     catalog ??= catalogId;
   }
   const previous = previousCatalogOf(draft.old?.catalog, writer, options.onChange);
-  const walk = { selection: scope?.selection, onGlueDatabase };
+  const walk = { selection: scope?.selection, onGlueDatabase, keepsEtags: fill.mirror.wants };
   const { builtAt, findings } = startDiscovery(session, options, previous, walk);
 
   const emptied = new Map<string, CatalogTable>();
@@ -130,8 +134,9 @@ async function putListed(fill: Fill): Promise<Listing> {
       log.record(finding.source, finding.problem);
       continue;
     }
-    const { table } = finding;
-    claimNames(table);
+    claimNames(finding.table);
+    const table = fill.mirror.offer(finding.table);
+    if (!table) continue;
     const identity = identityOf(table.definition);
     const isEmpty = countFiles(table.partitions) === 0 && !isLive(table.definition.format);
     if (isEmpty && oldTables.get(identity)?.files) emptied.set(identity, table);
@@ -142,6 +147,15 @@ async function putListed(fill: Fill): Promise<Listing> {
   if (options.catalogId === undefined) account = catalog;
   const origin = usesGlue(options) ? { account, catalog, region: (await session.aws.settings("glue")).region } : {};
   return { listedAt: builtAt, origin, glueDatabases, emptied };
+}
+
+async function putMirrored(fill: Fill, now: number): Promise<void> {
+  const { mirror, log, writer } = fill;
+  for (const { table, error } of await mirror.run(now, (one) => log.tableFailed(one) || log.databaseFailed(one))) {
+    if (error) log.announce(table.definition.source, problemOf(table.definition, error));
+    else await put(fill, table);
+  }
+  await writer.drain();
 }
 
 function put({ tables, log }: Fill, table: CatalogTable): Promise<void> {

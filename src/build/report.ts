@@ -8,6 +8,7 @@ import type { BrokenView } from "./broken-views.ts";
 import type { Draft } from "./draft.ts";
 import type { DraftTable } from "./draft-tables.ts";
 import { rowsOfTables } from "./inherited.ts";
+import type { MirrorReport } from "./mirror/mirror-stage.ts";
 
 /** Against the output as it was. In a first build everything is added. */
 export interface Changes {
@@ -30,6 +31,7 @@ export interface BuildReport {
   readonly changes: Changes;
   /** Users' own views that worked before this build, and no longer do. */
   readonly brokenViews: readonly BrokenView[];
+  readonly mirror?: MirrorReport;
 }
 
 type Defined = Pick<CatalogTable, "schema" | "view" | "definition">;

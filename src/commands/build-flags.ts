@@ -1,5 +1,5 @@
 import type { OptionSpecs } from "../config/options.ts";
-import { emitFlags, sourceFlags } from "./source-flags.ts";
+import { emitFlags, mirrorFlags, sourceFlags } from "./source-flags.ts";
 
 /** What `build` and `attach` share. */
 export const buildFlags = {
@@ -20,5 +20,6 @@ export const buildFlags = {
   },
   waitTimeout: { type: "duration", default: "1h", describe: "Fail if --wait-for takes longer" },
   ...emitFlags,
+  ...mirrorFlags,
   ...sourceFlags,
 } as const satisfies OptionSpecs;

@@ -18,7 +18,14 @@ export type CommandLine =
   | { readonly kind: "print"; readonly text: string };
 
 const HELP_WIDTH = 100;
-const VALUE_NAMES = { string: "TEXT", list: "TEXT", integer: "N", duration: "DURATION", boolean: undefined };
+const VALUE_NAMES = {
+  string: "TEXT",
+  list: "TEXT",
+  integer: "N",
+  duration: "DURATION",
+  size: "SIZE",
+  boolean: undefined,
+};
 const CONFIG_OPTION: OptionSpec = {
   type: "string",
   value: "FILE",

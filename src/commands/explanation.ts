@@ -1,6 +1,7 @@
 import type { Explanation } from "../explain/explain.ts";
 import type { Timeline } from "../explain/timeline.ts";
 import { freshText } from "./fresh-text.ts";
+import { mirrorText } from "./mirror-text.ts";
 import { formatBytes, formatCount, formatDuration, printable } from "./print.ts";
 
 const LABEL_WIDTH = 12;
@@ -34,6 +35,7 @@ export function explanationText(explanation: Explanation): string {
     Partitions: [LAYOUTS[layout.kind], ...projection.map(([property, value]) => `${property} = ${value}`)],
     Expected: explanation.expected,
     Found: summary.live ? ["DuckDB finds the files for each query"] : [foundLine(explanation), ...explanation.found],
+    Mirror: summary.mirror ? [mirrorText(summary.mirror), summary.mirror.location] : [],
     Fresh: summary.fresh ? [freshText(summary.fresh)] : [],
     Notes: [...summary.notes.map((note) => note.message), ...advice(explanation)],
     Filter: filterLines(explanation),
@@ -68,8 +70,8 @@ function foundLine(explanation: Explanation): string {
   return `${formatCount(summary.files, "file")}, ${formatBytes(summary.bytes)}${partitions}${deleted}${listed}${summary.stale ? " (stale)" : ""}`;
 }
 
-function advice({ summary: { files, bytes }, keys }: Explanation): string[] {
-  if (files < SMALL_FILES.count || bytes / files >= SMALL_FILES.bytes) return [];
+function advice({ summary: { files, bytes, mirror }, keys }: Explanation): string[] {
+  if (mirror || files < SMALL_FILES.count || bytes / files >= SMALL_FILES.bytes) return [];
   const remedy = keys.length > 0 ? "filter on the keys, or compact them" : "partition or compact them";
   return [`Files average ${formatBytes(bytes / files)}, and a query makes requests for each one; ${remedy}.`];
 }

@@ -1,4 +1,5 @@
-import type { OnProgress, ProgressEvent } from "../model/progress.ts";
+import type { MirrorProgress, OnProgress, ProgressEvent } from "../model/progress.ts";
+import { mirrorProgressText } from "./mirror-text.ts";
 import { formatCount, formatDuration, printable, writeNote } from "./print.ts";
 
 const REDRAW_EVERY_MS = 100;
@@ -26,8 +27,10 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
   const isTerminal = stderr.isTTY && process.env.TERM !== "dumb";
   const started = performance.now();
   const counts = { found: 0, listed: 0, problems: 0, files: 0, frames: 0 };
+  let mirror: MirrorProgress | undefined;
 
   function status(): string {
+    if (mirror) return mirrorProgressText(mirror);
     const elapsed = performance.now() - started;
     const rate = formatCount(Math.round((counts.files * 1000) / elapsed));
     const tables = `${formatCount(counts.listed)} of ${formatCount(counts.found, "table")} listed`;
@@ -43,6 +46,7 @@ export async function withProgress<T>(work: (onProgress: OnProgress) => Promise<
     if (event.kind === "files") counts.files += event.count;
     else if (event.kind === "found" || event.kind === "listed") counts[event.kind]++;
     else if (event.kind === "problem") counts.problems++;
+    else if (event.kind === "mirror") mirror = event;
     else if (event.kind === "warning") {
       clear();
       writeNote(event.message);

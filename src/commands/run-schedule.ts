@@ -1,4 +1,6 @@
 import { userInfo } from "node:os";
+import { asksForMirror, mirrorSelection } from "../build/mirror/choose.ts";
+import { placeOf } from "../build/mirror/place.ts";
 import { absolutePath } from "../config/settings.ts";
 import { selectionOf } from "../discover/sources/selection.ts";
 import { chooseSources, usesGlue } from "../discover/sources/source-kinds.ts";
@@ -53,6 +55,8 @@ export async function runSchedule(invocation: ScheduleInvocation): Promise<void>
   // What would fail every scheduled build should fail now, while someone is watching.
   chooseSources(sources);
   selectionOf(sources);
+  const mirror = { ...build.flags, perTable: sources.perTable };
+  mirrorSelection(mirror);
   build.flags.waitFor?.forEach(parseWaitTarget);
   if (argument !== "cloudformation") {
     await writeOut(forThisMachine(invocation));
@@ -64,6 +68,7 @@ export async function runSchedule(invocation: ScheduleInvocation): Promise<void>
     cloudFormationTemplate({
       ...build.flags,
       readsGlue: usesGlue(sources),
+      mirrorPrefix: asksForMirror(mirror) ? placeOf(mirror.out, mirror.mirrorTo, []).base : undefined,
       workflows,
       recurrence: cron === undefined ? undefined : parseRecurrence(cron),
       configuration: remoteConfiguration(build, buildCommand.options, sources.declared, config?.section("perTable")),

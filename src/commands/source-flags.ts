@@ -99,8 +99,24 @@ export const secretsFlag = inGroup("Views", {
   secrets: { type: "boolean", default: true, describe: "Leave the S3 secrets out of the script" },
 });
 
+export const mirrorFlags = inGroup("Mirror", {
+  mirror: { type: "list", value: "REGEX", describe: "Keep compacted copies of these tables, for their views to read" },
+  mirrorSince: { type: "duration", describe: "Mirror only partitions this recent" },
+  mirrorTo: {
+    type: "string",
+    path: true,
+    value: "FOLDER",
+    describe: "Keep the copies in this folder or S3 prefix, and not in OUT.mirror/",
+  },
+  mirrorLimit: { type: "size", describe: "Mirror at most this much source data, newest first; 50GB unless given" },
+});
+
 /** What the `perTable` section may set: one row for each field of `TableChoices`. */
-const tableChoices = { ...freshFlag } as const satisfies OptionSpecs;
+const tableChoices = {
+  ...freshFlag,
+  mirror: { type: "boolean", describe: "Mirror it, whatever --mirror matches" },
+  mirrorSince: mirrorFlags.mirrorSince,
+} as const satisfies OptionSpecs;
 
 /** Flags are named like the library's options, so they pass through. */
 export function discoverOptionsOf(invocation: {

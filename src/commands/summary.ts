@@ -5,6 +5,7 @@ import type { TableName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
 import { freshText } from "./fresh-text.ts";
+import { mirrorReportText, mirrorText } from "./mirror-text.ts";
 import { formatBytes, formatCount, formatDuration, formatTable, printable } from "./print.ts";
 
 /** Of the lines and names that need no action, a summary shows this many; `list` and `--json` have them all. */
@@ -48,6 +49,7 @@ export function jsonOf<T extends Findings>(report: T) {
     ...table,
     listedAt: iso(table.listedAt),
     ...(table.fresh && { fresh: { ...table.fresh, from: iso(table.fresh.from), to: iso(table.fresh.to) } }),
+    ...(table.mirror?.from !== undefined && { mirror: { ...table.mirror, from: iso(table.mirror.from) } }),
   }));
   return { counts: countsOf(report), ...report, builtAt: iso(report.builtAt), tables };
 }
@@ -109,6 +111,13 @@ function freshLines({ tables }: Findings, most: number): string[] {
   return section("Fresh", remarks, most);
 }
 
+function mirrorLines({ tables }: Findings, most: number, isWritten = true): string[] {
+  const remarks = tables.flatMap((table): Remark[] =>
+    table.mirror ? [[nameOf(table), mirrorText(table.mirror, isWritten)]] : [],
+  );
+  return section("Mirrored", remarks, most);
+}
+
 /** The tables' notes, why some are empty, and the problems. */
 function detailLines(findings: Findings, most = Infinity): string[] {
   const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
@@ -143,6 +152,8 @@ export function summaryLines(report: BuildReport, elapsed: number, verb = "Built
   return [
     `${opening}: ${totalsLine(report)}.`,
     ...changeLines(report.changes, report.tables.length),
+    ...(report.mirror ? [mirrorReportText(report.mirror, report.written)] : []),
+    ...mirrorLines(report, MOST_SHOWN, report.written),
     ...detailLines(report, MOST_SHOWN),
     ...section(
       "Your own views that no longer work",
@@ -157,6 +168,7 @@ export function statusText(status: CatalogStatus, tooOld: boolean): string {
   const remark = tooOld ? ", which is past --max-age" : "";
   const lines = [
     `${status.catalog} was built ${formatDuration(status.age)} ago${remark}: ${totalsLine(status)}.`,
+    ...mirrorLines(status, MOST_SHOWN),
     ...freshLines(status, MOST_SHOWN),
     ...problemLines(status, now, MOST_SHOWN),
   ];

@@ -1,7 +1,7 @@
 /** One option. Its key in an `OptionSpecs` is camelCase; the flag, YAML key and variable are spelt from that. */
 export interface OptionSpec {
-  /** A `list` is a repeatable string; a `duration` such as `90s` or `3d` arrives as milliseconds. */
-  readonly type: "string" | "boolean" | "integer" | "list" | "duration";
+  /** A `list` is a repeatable string; a `duration` such as `90s` or `3d` arrives as milliseconds, and a `size` as bytes. */
+  readonly type: "string" | "boolean" | "integer" | "list" | "duration" | "size";
   /** A boolean that defaults to true is shown as `--no-x`, so say what turning it off does. */
   readonly describe: string;
   readonly choices?: readonly string[];
@@ -25,6 +25,7 @@ interface ValueTypes {
   integer: number;
   list: string[];
   duration: number;
+  size: number;
 }
 
 type Value<S extends OptionSpec> = S extends { choices: readonly (infer C)[] }

@@ -5,6 +5,8 @@ import { flagName, type OptionSpec, type Setting } from "./options.ts";
 const UNIT_MS: Readonly<Record<string, number>> = { ms: 1, s: 1e3, m: 6e4, h: 36e5, d: 864e5, w: 6048e5 };
 const DURATION_PART = /(\d+(?:\.\d+)?) ?(ms|s|m|h|d|w) ?/gy;
 
+const SIZE = /^(\d+(?:\.\d+)?) ?(?:([kmgt])(i?)b?|b)$/i;
+
 export const variableName = (...keys: readonly string[]) =>
   ["glue-duckdb", ...keys.map(flagName)].join("_").replaceAll("-", "_").toUpperCase();
 
@@ -24,6 +26,13 @@ function parseDuration(text: string): number | undefined {
   return Number.isSafeInteger(total) ? total : undefined;
 }
 
+/** `50GB`, `50G` or `1.5 TiB`. A bare number is refused, as its writer may have meant gigabytes. */
+function parseSize(text: string): number | undefined {
+  const [, amount, prefix, binary] = SIZE.exec(text) ?? [];
+  const power = prefix ? "kmgt".indexOf(prefix.toLowerCase()) + 1 : 0;
+  return amount === undefined ? undefined : Math.round(Number(amount) * (binary ? 1024 : 1000) ** power);
+}
+
 function parseInteger(text: string, minimum: number): number | undefined {
   const value = /^(\d+|\d{1,3}(_\d{3})+)$/.test(text) ? Number(text.replaceAll("_", "")) : Number.NaN;
   return Number.isSafeInteger(value) && value >= minimum ? value : undefined;
@@ -40,6 +49,8 @@ function convertOne(spec: OptionSpec, text: string, place: string): string | num
       return parseInteger(text, spec.minimum ?? 0) ?? refuse(`a whole number of ${spec.minimum ?? 0} or more.`);
     case "duration":
       return parseDuration(text) ?? refuse("a duration; give a number and a unit, such as 90s, 15m, 1h or 3d.");
+    case "size":
+      return parseSize(text) ?? refuse("a size; give a number and a unit, such as 500MB or 50GB.");
     case "string":
     case "list":
       if (spec.path && text === "") refuse("a path.");

@@ -52,6 +52,8 @@ export interface PreviousCatalog extends BuiltTables {
 export interface WalkOptions extends Pick<DiscoveryContext, "onGlueDatabase"> {
   /** In place of `include` and `exclude`. */
   readonly selection?: Selection;
+  /** Whether a table's files are to keep their ETags. */
+  readonly keepsEtags?: (table: TableDefinition) => boolean;
 }
 
 export type Finding =
@@ -113,7 +115,7 @@ export function startDiscovery(
   session: Session,
   options: DiscoverOptions,
   previousCatalog?: PreviousCatalog,
-  { selection: only, onGlueDatabase }: WalkOptions = {},
+  { selection: only, onGlueDatabase, keepsEtags }: WalkOptions = {},
 ): Discovery {
   const selection = only ?? selectionOf(options);
   const sources = chooseSources(options);
@@ -137,7 +139,8 @@ export function startDiscovery(
     tell?.({ kind: "found", database: definition.database, table: definition.name });
     const { store, release } = takeShare();
     try {
-      const table = await snapshotTable(entry.table, session, { ...context, store }, options, previousCatalog);
+      const own = { ...context, store, keepsEtags: keepsEtags?.(definition) };
+      const table = await snapshotTable(entry.table, session, own, options, previousCatalog);
       const files = countFiles(table.partitions);
       tell?.({ kind: "listed", database: definition.database, table: definition.name, files });
       return [{ kind: "table", table }, release];

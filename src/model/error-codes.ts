@@ -28,7 +28,7 @@ export type ErrorCode =
   | "mixed-formats" | "copied-file" | "tables-unknown" | "stray-files" | "archived-files" | "hidden-files"
   | "no-files" | "wrong-format" | "format-needed" | "invalid-manifest" | "missing-target" | "mixed-manifests"
   | "invalid-metadata" | "no-delta-log" | "delta-log-gap" | "invalid-flowfile-catalog" | "invalid-glue-json"
-  | "truncated-save" | "saved-twice" | "table-not-saved" | "partitions-not-saved"
+  | "truncated-save" | "saved-twice" | "table-not-saved" | "partitions-not-saved" | "unreadable-file"
   // Queries
   | "untranslatable-sql"
   | "invalid-query" | "not-a-select" | "query-failed" | "file-gone" | "missing-extension" | "s3-secret";

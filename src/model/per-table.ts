@@ -5,6 +5,9 @@ import { foldName } from "./names.ts";
 export interface TableChoices {
   /** 0 turns it off. */
   readonly fresh?: number;
+  readonly mirror?: boolean;
+  /** 0 mirrors every partition. */
+  readonly mirrorSince?: number;
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { Reading, TableDefinition } from "./definition.ts";
 import type { ErrorCode } from "./error-codes.ts";
 import type { FreshWindow } from "./fresh.ts";
+import type { Mirror } from "./mirror.ts";
 import { comparePaths } from "./path-order.ts";
 
 export interface DataFile {
@@ -13,6 +14,10 @@ export interface DataFile {
   readonly bounds?: Readonly<Record<string, ColumnBounds>>;
   /** The positions of the rows that an Iceberg or Delta table has deleted, as deleted-rows.ts spells them. */
   readonly deleted?: string | undefined;
+  /** Kept only for tables that are mirrored, as it takes much memory. */
+  readonly etag?: string;
+  /** The index of the mirror's copy that queries read in place of this file. */
+  readonly copy?: number;
 }
 
 /** What one file holds in one column. A query that finds a row to the contrary fails, and names the file. */
@@ -77,6 +82,8 @@ export interface TableSnapshot {
   readonly partitions: readonly Partition[];
   /** The folders that queries list for themselves, in place of the files above. */
   readonly fresh?: FreshWindow;
+  /** The copies that queries read in place of some of the files above. */
+  readonly mirror?: Mirror;
   readonly buckets: readonly Bucket[];
   readonly notes: readonly Note[];
   /** Epoch milliseconds. */

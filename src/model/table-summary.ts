@@ -1,6 +1,7 @@
 import { formatName, type SourceKind } from "./definition.ts";
 import { isLive } from "./formats.ts";
 import { type FreshSummary, summariseFresh } from "./fresh.ts";
+import { type MirrorSummary, summariseMirror } from "./mirror.ts";
 import type { TableName } from "./names.ts";
 import { type CatalogTable, countBytes, countFiles, type Note } from "./snapshot.ts";
 
@@ -23,6 +24,8 @@ export interface TableSummary extends TableName {
   readonly stale: boolean;
   /** The partitions that queries list for themselves. The counts above have them as the build found them. */
   readonly fresh?: FreshSummary;
+  /** The part of the counts above that queries read from copies. */
+  readonly mirror?: MirrorSummary;
   readonly notes: readonly Note[];
 }
 
@@ -44,6 +47,7 @@ export function summarise(table: CatalogTable): TableSummary {
     listedAt,
     stale: stale ?? false,
     ...(table.fresh && { fresh: summariseFresh(table.fresh) }),
+    ...(table.mirror && { mirror: summariseMirror(table.mirror) }),
     notes,
   };
 }

@@ -9,6 +9,8 @@ export interface BuildNeeds {
   readonly region?: string;
   readonly catalogId?: string;
   readonly waitFor?: readonly string[];
+  /** The S3 prefix of the mirror, with its last slash, where there is one. */
+  readonly mirrorPrefix?: string;
 }
 
 /** Keeps `Fn::Sub` from filling in the user's own text. */
@@ -23,7 +25,14 @@ export const onlyIf = (condition: string, value: unknown) => ({
 });
 
 /** IAM statements for the build. They refer to the template's `DataBucketArns`, `KmsKeyArns` and `HasKmsKeys`. */
-export function buildStatements({ out, readsGlue, region, catalogId, waitFor = [] }: BuildNeeds): object[] {
+export function buildStatements({
+  out,
+  readsGlue,
+  region,
+  catalogId,
+  waitFor = [],
+  mirrorPrefix,
+}: BuildNeeds): object[] {
   const glue = (account: string | undefined, resource: string) =>
     arn(
       `glue:${region ? unsubstituted(region) : "${AWS::Region}"}:${account ? unsubstituted(account) : "${AWS::AccountId}"}:${unsubstituted(resource)}`,
@@ -53,6 +62,21 @@ export function buildStatements({ out, readsGlue, region, catalogId, waitFor = [
       Condition: { StringEquals: { "s3:prefix": splitS3(out).key } },
     },
     allow(["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload"], arn(`s3:::${output.bucket}/${output.key}`)),
+    ...(mirrorPrefix ? mirrorStatements(mirrorPrefix) : []),
     onlyIf("HasKmsKeys", keys),
+  ];
+}
+
+function mirrorStatements(prefix: string): object[] {
+  const { bucket, key } = splitS3(unsubstituted(prefix));
+  return [
+    {
+      ...allow("s3:ListBucket", arn(`s3:::${bucket}`)),
+      Condition: { StringLike: { "s3:prefix": `${splitS3(prefix).key}*` } },
+    },
+    allow(
+      ["s3:GetObject", "s3:PutObject", "s3:AbortMultipartUpload", "s3:DeleteObject"],
+      arn(`s3:::${bucket}/${key}*`),
+    ),
   ];
 }

@@ -28,7 +28,7 @@ export function remoteConfiguration(
         ? texts.some((text) => !/^s3[an]?:\/\//.test(text))
         : LOCAL_ONLY_OPTIONS.has(key) && build.flags[key];
       if (isLocal) throw needsThisMachine(place);
-      return [key, spec?.type === "duration" ? texts.at(-1) : build.flags[key]];
+      return [key, spec?.type === "duration" || spec?.type === "size" ? texts.at(-1) : build.flags[key]];
     });
   const local = declared && readDeclarations(declared).find(({ location }) => !isS3(location));
   if (local) throw needsThisMachine(`The table ${local.database}.${local.name}`);

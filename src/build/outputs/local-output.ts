@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
+import { normaliseLocation } from "../../model/location.ts";
 import type { OutputOptions } from "../open-output.ts";
 import { type ExistingFile, lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
 import { assertNoOwnWriter } from "./own-writer.ts";
@@ -58,7 +59,7 @@ export async function openLocalOutput(out: string, options: OutputOptions): Prom
     }
   }
 
-  return { ...workspace, label: out, fileName: basename(path), existing, publish };
+  return { ...workspace, label: out, location: normaliseLocation(path), fileName: basename(path), existing, publish };
 }
 
 /** A user's own link is written through, even a dangling one. A link to our versions is itself what gets replaced. */
@@ -94,7 +95,7 @@ function stampOf(path: string): string {
   return stats ? `${stats.ino}/${stats.size}/${stats.mtimeMs}` : "";
 }
 
-function copyPermissions(old: fs.Stats, staged: string): void {
+export function copyPermissions(old: Pick<fs.Stats, "uid" | "gid" | "mode">, staged: string): void {
   // Only root may give a file away, and others only to a group of their own.
   for (const owner of [old.uid, -1]) {
     try {

@@ -22,6 +22,8 @@ export interface Workspace {
 export interface Output extends Workspace {
   /** As the user gave it. */
   readonly label: string;
+  /** Its absolute local path or `s3://bucket/key`. Absent where it is only streamed. */
+  readonly location?: string;
   /** The name of the file that DuckDB will open. */
   readonly fileName: string;
   readonly existing: ExistingFile | undefined;

@@ -60,7 +60,7 @@ export async function openS3Output(out: string, session: Session, dryRun = false
   }
 
   const existing = etag === undefined ? undefined : { path: download, logs: [] };
-  return { ...workspace, label: out, fileName: posix.basename(Key), existing, publish };
+  return { ...workspace, label: out, location: out, fileName: posix.basename(Key), existing, publish };
 }
 
 /** Its name is fixed, so that runs find each other's locks and leftovers. Anyone could have made it first. */

@@ -109,7 +109,8 @@ export class Collector {
       const name = object.path.slice(prefix.length);
       // Only names below a location can be hidden, and a location that is the file has none.
       if (!this.report.admits(object, isLocation ? "file" : name)) return;
-      files.push({ name: detached(name), size: object.size, modified: object.modified });
+      const file = { name: detached(name), size: object.size, modified: object.modified };
+      files.push(this.#context.keepsEtags ? { ...file, etag: detached(object.etag) } : file);
       count++;
     };
 

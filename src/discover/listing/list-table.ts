@@ -133,6 +133,12 @@ async function bucketsOf(
   return buckets.filter((bucket) => bucket !== undefined);
 }
 
+/** A crawl and a manifest's targets come with them. */
+function withoutEtags(partition: Partition): Partition {
+  if (!("etag" in (partition.files[0] ?? {}))) return partition;
+  return { ...partition, files: partition.files.map(({ etag: _etag, ...file }) => file) };
+}
+
 /** Finds the files that Athena would read. A listing that fails throws; it never gives a smaller table. */
 export async function listTable(
   source: SourceTable,
@@ -152,6 +158,7 @@ export async function listTable(
   const collector = new Collector(context, { report, clock, cuts: subset ? undefined : cuts });
   let found = await finder.find(collector, subset);
   if (definition.manifests) found = await resolveManifests(found, context, report.admits);
+  if (!context.keepsEtags) found = found.map(withoutEtags);
   const fresh = await nameColumnsByPosition(definition, found, context);
 
   const older = subset?.from ? before.filter(({ values }) => !subset.holds(values)) : [];

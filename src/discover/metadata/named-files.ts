@@ -22,12 +22,13 @@ export function underOnePrefix(named: readonly NamedFile[]): Pick<Partition, "pr
   const folder = folderOf(sharedStart(first, last));
   const prefix = folder === "s3://" ? "" : folder;
   const files = sorted.map(
-    ({ path, size, modified, bounds, deleted }): DataFile => ({
+    ({ path, size, modified, bounds, deleted, etag }): DataFile => ({
       name: path.slice(prefix.length),
       size,
       modified,
       ...(bounds && Object.keys(bounds).length > 0 && { bounds }),
       ...(deleted && { deleted }),
+      ...(etag !== undefined && { etag }),
     }),
   );
   return { prefix, files };

@@ -6,6 +6,8 @@ import type { ListingContext } from "../../storage/store.ts";
 export interface DiscoveryContext extends ListingContext {
   /** Epoch milliseconds, read once for the whole run. */
   readonly now: number;
+  /** The table's files keep their ETags, by which its mirror tells what has changed. */
+  readonly keepsEtags?: boolean;
   /** Told of each database that live Glue lists, selected or not, with the account that owns the catalog. */
   readonly onGlueDatabase?: (database: string, catalogId: string | undefined) => void;
 }

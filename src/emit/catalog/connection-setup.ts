@@ -1,12 +1,14 @@
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { isLive } from "../../model/formats.ts";
+import { bucketsRead } from "../../model/mirror.ts";
 import type { Bucket, TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
+import { mirrorStatements } from "./mirror-setup.ts";
 import { downloadStatements, type Network, networkStatements } from "./network-setup.ts";
 import { type AwsKeys, chainSecret, endpointOf, keySecret } from "./secrets.ts";
 import { SET_ASYNC_THREADS, SET_THREADS } from "./thread-count.ts";
 
-export type SetupTable = Pick<TableSnapshot, "definition" | "buckets">;
+export type SetupTable = Pick<TableSnapshot, "definition" | "buckets" | "mirror" | "fresh">;
 
 export interface SetupOptions extends Pick<EmitOptions, "proxy" | "secrets" | "profile"> {
   /** False leaves the connection's time zone and tuning as they are. */
@@ -32,7 +34,11 @@ export const LOAD_HTTPFS: readonly Sql[] = [AUTO_INSTALL, sql`LOAD httpfs`];
  * `query` and the library all get them here. They write nothing, and can be run again.
  */
 export function connectionSetup(tables: readonly SetupTable[], options: SetupOptions = {}): Sql[] {
-  return [...(options.settings === false ? [] : settingStatements(options)), ...s3Statements(tables, options)];
+  return [
+    ...(options.settings === false ? [] : settingStatements(options)),
+    ...mirrorStatements(tables),
+    ...s3Statements(tables, options),
+  ];
 }
 
 /** The set-up that goes into a script or a catalog. It takes nothing of this machine from a caller's wider options. */
@@ -51,7 +57,7 @@ function settingStatements({ timeZone = "UTC" }: SetupOptions): Sql[] {
 }
 
 function s3Statements(tables: readonly SetupTable[], options: SetupOptions): Sql[] {
-  if (tables.every((table) => table.buckets.length === 0)) return [];
+  if (tables.every((table) => bucketsRead(table).length === 0)) return [];
   const { secrets = true, settings = true, profile, keys, network } = options;
   const buckets = directBuckets(tables, options);
   const urls = [...buckets.map((bucket) => endpointOf(bucket).href), ...(options.proxy ? [options.proxy] : [])];
@@ -71,7 +77,8 @@ function s3Statements(tables: readonly SetupTable[], options: SetupOptions): Sql
 
 /** The buckets that DuckDB signs requests to. Live tables find their own files, so they go past a caching proxy. */
 export function directBuckets(tables: readonly SetupTable[], { proxy }: Pick<EmitOptions, "proxy">): Bucket[] {
-  return bucketsOf(tables.filter((table) => !proxy || isLive(table.definition.format)));
+  const direct = tables.filter((table) => !proxy || isLive(table.definition.format));
+  return bucketsOf(direct.map((table) => ({ buckets: bucketsRead(table) })));
 }
 
 /** Each bucket once, by name. */

@@ -153,7 +153,7 @@ function tableRow(table: CatalogTable): Row<"tables"> {
     row_count: analysed ? partitions.reduce((rows, { statistics }) => rows + (statistics?.rows ?? 0), 0) : null,
     listed_at: table.listedAt,
     stale: table.stale === true,
-    details: JSON.stringify({ definition, timed, fresh: table.fresh, buckets, notes }),
+    details: JSON.stringify({ definition, timed, fresh: table.fresh, mirror: table.mirror, buckets, notes }),
   };
 }
 

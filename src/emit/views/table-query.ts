@@ -7,6 +7,7 @@ import { traitsOf } from "../../model/format-traits.ts";
 import { type FileFormat, isLive, type LiveFormat } from "../../model/formats.ts";
 import { isFresh } from "../../model/fresh.ts";
 import { groupBy } from "../../model/group-by.ts";
+import { unmirroredPartitions } from "../../model/mirror.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { checkProxy } from "../options.ts";
@@ -21,9 +22,11 @@ import { type Branch, branchesOf } from "./branch-query.ts";
 import { originalPath } from "./file-list.ts";
 import { freshParts } from "./fresh-branches.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
-import { hasPartitionTime, inViewOrder, viewColumns } from "./view-columns.ts";
+import { mirrorScan } from "./mirror-scan.ts";
+import { hasPartitionTime, inViewOrder, PATH, viewColumns } from "./view-columns.ts";
 
-export const PATH = "$path";
+export { PATH };
+
 const UNION = "UNION ALL";
 
 /** The files that one reader reads: `head`, any of the branches, and `tail` make a SELECT. */
@@ -33,7 +36,7 @@ export interface Scan {
   readonly tail: Sql;
   /** What stands between two branches. */
   readonly union: string;
-  /** Each branch lists folders, so none should be bound needlessly. */
+  /** Each branch lists folders or opens large files, so none should be bound needlessly. */
   readonly lists?: boolean;
 }
 
@@ -75,10 +78,11 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
 
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
-  const style = { proxy: options.proxy, compact: countFiles(table.partitions) > FILES_TO_COMPACT };
+  const direct = unmirroredPartitions(table);
+  const style = { proxy: options.proxy, compact: countFiles(direct) > FILES_TO_COMPACT };
   // DuckDB cannot list through a proxy.
   const fresh = options.proxy ? undefined : table.fresh;
-  const fixed = fresh ? table.partitions.filter((partition) => !isFresh(table, partition)) : table.partitions;
+  const fixed = fresh ? direct.filter((partition) => !isFresh(table, partition)) : direct;
   const readings = byReading(fixed.flatMap(splitByKnownTypes), format);
   const bounded = boundedColumns(table);
   const split = readings.flatMap((partitions) => partsOf(partitions, bounded));
@@ -99,6 +103,8 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
     const { reader, width, ...frame } = frameOf(definition, part.reading, {}, carried);
     scans.push({ ...frame, branches: part.branches(columns, reader, width), lists: true });
   }
+  const copies = mirrorScan(table, columns, options, withPath);
+  if (copies) scans.push({ ...copies, union: UNION, lists: copies.branches.length > 1 });
   return { columns, scans, empty, withPath };
 }
 

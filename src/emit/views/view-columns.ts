@@ -5,6 +5,9 @@ import type { TableSnapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { PARTITION_TIME } from "./key-values.ts";
 
+/** The macro's column for the file that a row came from. */
+export const PATH = "$path";
+
 type Shape = Pick<TableSnapshot, "definition" | "timed">;
 
 /** A column of the table's own keeps its name, so ours gives way to it. */

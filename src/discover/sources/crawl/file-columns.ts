@@ -60,7 +60,7 @@ export function partitionsByReading(
   return [...groupBy(files, ({ content }) => readings.get(content))].map(([reading, same]) => ({
     values,
     prefix,
-    files: same.map(({ path, size, modified }) => ({ name: path.slice(prefix.length), size, modified })),
+    files: same.map(({ path, size, modified, etag }) => ({ name: path.slice(prefix.length), size, modified, etag })),
     ...(reading && { reading }),
   }));
 }
