@@ -1,14 +1,15 @@
 // conda-forge has no `aws` extension, so DuckDB gets its credentials here through `setup --with-keys`.
 import { readFileSync, writeFileSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
 import { expect, test } from "vitest";
-import { BUILT_CLI, runCli } from "../support/cli.ts";
+import { runCli } from "../support/cli.ts";
 import { forwardProxy, privateAuthority } from "../support/corporate-network.ts";
 import { duckdb, scratch } from "../support/duckdb.ts";
 import { fakeAws } from "../support/fake-aws.ts";
 import { fakeSignIn } from "../support/fake-sign-in.ts";
 import { tableRecord } from "../support/glue-records.ts";
 import { runProgram, spawnProgram } from "../support/process.ts";
+import { withCliOnPath } from "./support/cli-on-path.ts";
 import { duckdbPrefix } from "./support/duckdb-cli.ts";
 import { supersetPrefix } from "./support/superset.ts";
 
@@ -27,9 +28,7 @@ async function company({ flags = [], variables = async () => ({}) } = {}) {
 
   const prefix = await duckdbPrefix();
   const settings = `SET extension_directory = '${prefix}/duckdb/extensions'; SET autoinstall_known_extensions = false;`;
-  const program = `#!/bin/sh\nexec '${process.execPath}' '${BUILT_CLI}' "$@"\n`;
-  writeFileSync(join(cwd, "glue-duckdb"), program, { mode: 0o755 });
-  const PATH = [cwd, join(prefix, "bin"), process.env.PATH].join(delimiter);
+  const PATH = withCliOnPath(cwd, join(prefix, "bin"));
   const env = { ...signIn.env, ...(await variables(aws)), PATH, DUCKDB_PREFIX: prefix };
   const built = await runCli(["build", "--out", "catalog.duckdb", "--profile", "role", ...flags], { cwd, env });
   expect(built.code, built.stderr).toBe(0);

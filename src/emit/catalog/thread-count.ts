@@ -7,6 +7,9 @@ const MOST_THREADS = 64;
 /** A thread holds a few read buffers of up to 32 MiB, and its share of an aggregate or a sort. */
 const MIB_FOR_A_THREAD = 128;
 
+/** The threads for reading S3 under this memory limit. */
+export const threadsFor = (memoryMib: number) => Math.min(MOST_THREADS, Math.floor(memoryMib / MIB_FOR_A_THREAD));
+
 // DuckDB gives the limit as text, such as `12.4 GiB`. Any other unit leaves the threads as they are.
 const LIMIT = sql`current_setting('memory_limit')`;
 const LIMIT_IN_MIB = sql`TRY_CAST(split_part(${LIMIT}, ' ', 1) AS DOUBLE)

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { strToU8, zipSync } from "fflate";
 import { stringify } from "yaml";
 import { UsageError } from "../../model/errors.ts";
+import { threadsFor } from "../catalog/thread-count.ts";
 import type { Dataset } from "./datasets.ts";
 
 export interface SupersetDatabase {
@@ -9,9 +10,22 @@ export interface SupersetDatabase {
   readonly name: string;
   /** The catalog's absolute path on Superset's machine. */
   readonly path: string;
+  /** DuckDB's limit in one worker, which all its charts share. */
+  readonly memoryGib: number;
+  /** Whether any table is in S3. Local files need no more threads than cores. */
+  readonly hasBuckets: boolean;
+  /** In milliseconds; 0 turns the cache off. */
+  readonly cacheTimeout: number;
+}
+
+/** The bundle holds these for a new database. The module sets them too, as an import never changes an existing one. */
+export function engineSettings({ memoryGib, hasBuckets }: SupersetDatabase): Record<string, string | number> {
+  return { memory_limit: `${memoryGib}GiB`, ...(hasBuckets && { threads: threadsFor(memoryGib * 1024) }) };
 }
 
 const VERSION = "1.0.0";
+/** To Superset, a timeout of 0 means that results never expire. */
+const NO_CACHE = -1;
 
 /** The ZIP that Superset's dataset import takes. The same catalog gives the same bytes. */
 export function supersetBundle(database: SupersetDatabase, datasets: readonly Dataset[]): Uint8Array {
@@ -19,6 +33,7 @@ export function supersetBundle(database: SupersetDatabase, datasets: readonly Da
     throw new UsageError(`Superset would cut ${database.path} at its "?"; keep the catalog at a path without one.`);
   }
   const databaseId = stableId(database.name);
+  const cache_timeout = Math.ceil(database.cacheTimeout / 1000) || NO_CACHE;
   const documents: Record<string, object> = {
     metadata: { type: "SqlaTable" },
     "databases/catalog": {
@@ -26,15 +41,16 @@ export function supersetBundle(database: SupersetDatabase, datasets: readonly Da
       sqlalchemy_uri: `duckdb:///${database.path}?access_mode=read_only`,
       expose_in_sqllab: true,
       allow_dml: false,
-      // Superset calls these two optional, but fails without them.
+      cache_timeout,
+      extra: { engine_params: { connect_args: { config: engineSettings(database) } } },
+      // Superset calls this optional, but fails without it.
       allow_file_upload: false,
-      extra: {},
       uuid: databaseId,
     },
   };
   for (const { schema, view, fields } of datasets) {
     const uuid = stableId(database.name, schema, view);
-    documents[`datasets/catalog/${uuid}`] = { ...fields, uuid, database_uuid: databaseId };
+    documents[`datasets/catalog/${uuid}`] = { ...fields, cache_timeout, uuid, database_uuid: databaseId };
   }
   // Python reads YAML 1.1, where a bare `no`, `=` or date is not text.
   const style = { version: "1.1", defaultStringType: "QUOTE_DOUBLE", defaultKeyType: "PLAIN", lineWidth: 0 } as const;

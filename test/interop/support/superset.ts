@@ -1,4 +1,4 @@
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { runProgram } from "../../support/process.ts";
 import { condaEnvironment } from "./conda.ts";
@@ -22,8 +22,12 @@ export const supersetPrefix = () => condaEnvironment("superset", PACKAGES);
 
 export const LOGIN = { username: "admin", password: "admin" };
 
-/** An empty Superset with one worker of four threads. `home` is its user's home folder, where DuckDB finds secrets. */
-export async function startSuperset(home) {
+/**
+ * An empty Superset with one worker of eight threads, and `home` as its user's home folder. `ready` resolves to what the
+ * worker needs beyond that, so a catalog can be built while Superset's own database is made: `config`, lines for
+ * superset_config.py such as the import of the generated module, and `env`, variables such as PYTHONPATH.
+ */
+export async function startSuperset(home, ready = {}) {
   const prefix = await supersetPrefix();
   mkdirSync(home, { recursive: true });
   const config = join(home, "superset_config.py");
@@ -49,11 +53,14 @@ duckdb.connect = lambda *args, config={}, **rest: _connect(*args, config={**conf
   await superset("fab", "create-admin", ...Object.entries(admin).flatMap(([key, value]) => [`--${key}`, value]));
   await superset("init");
 
+  const worker = await ready;
+  appendFileSync(config, `\n${worker.config ?? ""}\n`);
   const address = `127.0.0.1:${await freePort()}`;
   const url = `http://${address}`;
-  const args = ["-b", address, "-w", "1", "--threads", "4", "--no-control-socket", "superset.app:create_app()"];
-  const { stop } = await startServer(join(prefix, "bin/gunicorn"), args, { env, ready: `${url}/health` });
-  return { url, stop, ...(await signIn(url)) };
+  const args = ["-b", address, "-w", "1", "--threads", "8", "--no-control-socket", "superset.app:create_app()"];
+  const options = { env: { ...worker.env, ...env }, ready: `${url}/health` };
+  const { stop, output } = await startServer(join(prefix, "bin/gunicorn"), ["--timeout", "180", ...args], options);
+  return { url, stop, output, ...(await signIn(url)) };
 }
 
 async function signIn(url) {
@@ -75,6 +82,18 @@ async function signIn(url) {
 
   return {
     api,
+    /** The id of each dataset, by its name. */
+    async datasetIds() {
+      const { result } = await api("dataset/?q=(page_size:100)");
+      return Object.fromEntries(result.map((dataset) => [dataset.table_name, dataset.id]));
+    },
+    /** The rows of a count by `groups`. As in a new chart, `range` applies to the dataset's main time column. */
+    async chart(id, { range, groups = [] } = {}) {
+      const col = range && (await api(`dataset/${id}`)).result.main_dttm_col;
+      const filters = range ? [{ col, op: "TEMPORAL_RANGE", val: range }] : [];
+      const queries = [{ columns: groups, metrics: ["count"], filters, orderby: [["count", true]] }];
+      return (await api("chart/data", { datasource: { id, type: "table" }, force: true, queries })).result[0].data;
+    },
     /** What the Import button of the Datasets page sends. */
     importBundle(path) {
       const form = new FormData();

@@ -1,0 +1,73 @@
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { CATALOG_ALIAS, withCatalogFile } from "../build/catalog-file.ts";
+import { type SupersetViews, supersetViews } from "../build/superset-views.ts";
+import { storedSetup } from "../emit/catalog/connection-setup.ts";
+import { supersetBundle } from "../emit/superset/bundle.ts";
+import { configModule, MODULE_MARK } from "../emit/superset/config-module.ts";
+import { datasetsOf } from "../emit/superset/datasets.ts";
+import type { Remedy } from "../emit/superset/time-column.ts";
+import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
+import { groupBy } from "../model/group-by.ts";
+import { catalogPathOf } from "./catalog-flag.ts";
+import type { Invocation } from "./command.ts";
+import { formatCount, writeNote } from "./print.ts";
+import type { supersetFlags } from "./superset.ts";
+
+const MOST_TABLES_NAMED = 10;
+
+export async function writeSupersetFiles(invocation: Invocation<typeof supersetFlags>): Promise<number> {
+  const { out, databaseName, serverPath, workerMemory, cacheTimeout, secrets, withKeys = false } = invocation.flags;
+  if (withKeys && !secrets)
+    throw new UsageError("--with-keys fills the secrets that --no-secrets leaves out; give one.");
+  const catalogPath = catalogPathOf(invocation);
+  // Links are not followed, so that Superset opens each new version.
+  const path = serverPath ?? resolve(catalogPath);
+  if (!isAbsolute(path)) throw new UsageError(`--server-path is "${path}"; give an absolute path.`);
+  const { views, remedies, hasBuckets, fallbackSetup } = await withCatalogFile(
+    catalogPath,
+    async (catalog, engine) => ({
+      ...(await supersetViews(catalog, engine, CATALOG_ALIAS)),
+      hasBuckets: catalog.tables.some((table) => table.buckets.length > 0),
+      fallbackSetup: storedSetup(catalog.tables, { ...catalog.options, secrets }),
+    }),
+  );
+  const { datasets, skipped } = datasetsOf(views);
+  const database = { name: databaseName, path, memoryGib: workerMemory, hasBuckets, cacheTimeout };
+
+  const module = `superset_${databaseName.replace(/\W/g, "_")}`;
+  const modulePath = join(dirname(out), `${module}.py`);
+  const signIn = withKeys ? "with-keys" : secrets ? "stored" : "none";
+  writeOver(out, supersetBundle(database, datasets), "PK", "it is not a ZIP file");
+  writeOver(modulePath, configModule(database, { signIn, fallbackSetup }), MODULE_MARK, "we did not write it");
+  writeNote(
+    `Wrote ${out}: the database "${databaseName}" at ${path}, and ${formatCount(datasets.length, "dataset")}.`,
+    ...skipped.map((view) => `Left out ${view}: Superset would read its name as a template.`),
+    ...adviceOf(remedies),
+    `Put ${modulePath} on Superset's PYTHONPATH, add \`import ${module}\` to superset_config.py, and restart it.`,
+    "In Superset, open Datasets and press Import.",
+  );
+  return 0;
+}
+
+function adviceOf(remedies: SupersetViews["remedies"]): string[] {
+  const largestFirst = remedies.toSorted((a, b) => b.table.files - a.table.files);
+  return [...groupBy(largestFirst, ({ remedy }): Remedy => remedy)].map(([remedy, found]) => {
+    const names = found
+      .slice(0, MOST_TABLES_NAMED)
+      .map(({ table }) => `${table.schema}.${table.view} (${formatCount(table.files, "file")})`);
+    if (found.length > names.length) names.push(`and ${formatCount(found.length - names.length)} more`);
+    return `Build with --${remedy}, and a range on the table's own time will skip files in: ${names.join(", ")}.`;
+  });
+}
+
+/** Replaces only a file that starts with `mark`. */
+function writeOver(path: string, content: string | Uint8Array, mark: string, otherwise: string): void {
+  try {
+    const existing = existsSync(path) ? readFileSync(path, "latin1") : "";
+    if (existing && !existing.startsWith(mark)) throw new Error(otherwise);
+    writeFileSync(path, content);
+  } catch (cause) {
+    throw new CatalogError("cannot-write", `Cannot write ${path}: ${messageOf(cause)}; give another --out.`, { cause });
+  }
+}
