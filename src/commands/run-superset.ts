@@ -3,6 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { CATALOG_ALIAS, withCatalogFile } from "../build/catalog-file.ts";
 import { type SupersetViews, supersetViews } from "../build/superset-views.ts";
 import { storedSetup } from "../emit/catalog/connection-setup.ts";
+import { readsText } from "../emit/catalog/thread-count.ts";
 import { supersetBundle } from "../emit/superset/bundle.ts";
 import { configModule, MODULE_MARK } from "../emit/superset/config-module.ts";
 import { datasetsOf } from "../emit/superset/datasets.ts";
@@ -24,16 +25,17 @@ export async function writeSupersetFiles(invocation: Invocation<typeof supersetF
   // Links are not followed, so that Superset opens each new version.
   const path = serverPath ?? resolve(catalogPath);
   if (!isAbsolute(path)) throw new UsageError(`--server-path is "${path}"; give an absolute path.`);
-  const { views, remedies, hasBuckets, fallbackSetup } = await withCatalogFile(
+  const { views, remedies, hasBuckets, hasText, fallbackSetup } = await withCatalogFile(
     catalogPath,
     async (catalog, engine) => ({
       ...(await supersetViews(catalog, engine, CATALOG_ALIAS)),
+      hasText: readsText(catalog.tables),
       hasBuckets: catalog.tables.some((table) => table.buckets.length > 0),
       fallbackSetup: storedSetup(catalog.tables, { ...catalog.options, secrets }),
     }),
   );
   const { datasets, skipped } = datasetsOf(views);
-  const database = { name: databaseName, path, memoryGib: workerMemory, hasBuckets, cacheTimeout };
+  const database = { name: databaseName, path, memoryGib: workerMemory, hasBuckets, hasText, cacheTimeout };
 
   const module = `superset_${databaseName.replace(/\W/g, "_")}`;
   const modulePath = join(dirname(out), `${module}.py`);

@@ -6,7 +6,7 @@ import type { EmitOptions } from "../options.ts";
 import { mirrorStatements } from "./mirror-setup.ts";
 import { downloadStatements, type Network, networkStatements } from "./network-setup.ts";
 import { type AwsKeys, chainSecret, endpointOf, keySecret } from "./secrets.ts";
-import { SET_ASYNC_THREADS, SET_THREADS } from "./thread-count.ts";
+import { readsText, SET_ASYNC_THREADS, setThreads } from "./thread-count.ts";
 
 export type SetupTable = Pick<TableSnapshot, "definition" | "buckets" | "mirror" | "fresh">;
 
@@ -64,7 +64,7 @@ function s3Statements(tables: readonly SetupTable[], options: SetupOptions): Sql
   const statements = network
     ? [...downloadStatements(network), ...LOAD_HTTPFS, ...networkStatements(network, urls)]
     : [...LOAD_HTTPFS];
-  if (settings) statements.push(SET_THREADS);
+  if (settings) statements.push(setThreads(readsText(tables)));
   if (settings && /^v2\./.test(options.duckdbVersion ?? "")) statements.push(SET_ASYNC_THREADS);
   // Only a secret that holds keys can say this for its own bucket.
   const needsSetting = secrets ? !keys : settings;

@@ -14,13 +14,15 @@ export interface SupersetDatabase {
   readonly memoryGib: number;
   /** Whether any table is in S3. Local files need no more threads than cores. */
   readonly hasBuckets: boolean;
+  /** Whether any table is text, whose readers need more memory. */
+  readonly hasText: boolean;
   /** In milliseconds; 0 turns the cache off. */
   readonly cacheTimeout: number;
 }
 
 /** The bundle holds these for a new database. The module sets them too, as an import never changes an existing one. */
-export function engineSettings({ memoryGib, hasBuckets }: SupersetDatabase): Record<string, string | number> {
-  return { memory_limit: `${memoryGib}GiB`, ...(hasBuckets && { threads: threadsFor(memoryGib * 1024) }) };
+export function engineSettings({ memoryGib, hasBuckets, hasText }: SupersetDatabase): Record<string, string | number> {
+  return { memory_limit: `${memoryGib}GiB`, ...(hasBuckets && { threads: threadsFor(memoryGib * 1024, hasText) }) };
 }
 
 const VERSION = "1.0.0";

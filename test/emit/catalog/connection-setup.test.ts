@@ -3,7 +3,7 @@ import { expect, test } from "vitest";
 import { connectionSetup, LOAD_HTTPFS } from "../../../src/emit/catalog/connection-setup.ts";
 import { toSql } from "../../../src/emit/catalog/script.ts";
 import { endpointOf } from "../../../src/emit/catalog/secrets.ts";
-import { SET_THREADS } from "../../../src/emit/catalog/thread-count.ts";
+import { setThreads, threadsFor } from "../../../src/emit/catalog/thread-count.ts";
 import { refreshCatalog } from "../../../src/index.ts";
 import { domainOf } from "../../../src/storage/s3-store.ts";
 import { awsLake } from "../../build/lakes.ts";
@@ -40,14 +40,16 @@ test.each(ENGINES)("in Tokyo, the script and the stored set-up find a recent par
 
 test.each(ENGINES)("threads are raised as far as memory allows, and never lowered, on %s", async (version) => {
   const db = await engine(version);
-  const threadsAfter = async (memory, threads) => {
-    await db.run(`SET memory_limit = '${memory}'; SET threads = ${threads}; ${SET_THREADS}`);
+  const threadsAfter = async (memory, threads, hasText = false) => {
+    await db.run(`SET memory_limit = '${memory}'; SET threads = ${threads}; ${setThreads(hasText)}`);
     return (await db.rows("SELECT current_setting('threads')::INT AS threads"))[0].threads;
   };
   expect(await threadsAfter("100MiB", 2)).toBe(2);
   expect(await threadsAfter("1GiB", 2)).toBe(8);
   expect(await threadsAfter("1GiB", 12)).toBe(12);
   expect(await threadsAfter("2TiB", 2)).toBe(64);
+  expect(await threadsAfter("1GiB", 2, true)).toBe(2);
+  expect([await threadsAfter("4GiB", 2, true), threadsFor(4096, true)]).toEqual([19, 19]);
 });
 
 test.each(ENGINES)("DuckDB %s opens files on as many threads, where its version is given", async (version) => {
@@ -66,9 +68,11 @@ test.each(ENGINES)("DuckDB %s opens files on as many threads, where its version 
 
 test("threads are set only for tables in S3, and can be left alone", () => {
   const remote = [tableOf({ buckets: [{ name: "lake", region: "eu-west-1" }] })];
-  expect(connectionSetup(remote)).toContain(SET_THREADS);
-  expect(connectionSetup(remote, { settings: false })).not.toContain(SET_THREADS);
-  expect(connectionSetup([tableOf({})])).not.toContain(SET_THREADS);
+  const text = tableOf({ format: { kind: "json", dialect: "openx" } });
+  expect(connectionSetup([...remote, text])).toContain(setThreads(true));
+  expect(connectionSetup(remote)).toContain(setThreads(false));
+  expect(connectionSetup(remote, { settings: false })).not.toContain(setThreads(false));
+  expect(connectionSetup([tableOf({})])).not.toContain(setThreads(false));
 });
 
 test("`setup` serves a catalog that stores no set-up", async () => {
