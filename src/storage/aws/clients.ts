@@ -1,11 +1,13 @@
 import { createHash } from "node:crypto";
 import { setMaxListeners } from "node:events";
+import type { AthenaClient } from "@aws-sdk/client-athena";
 import type { GlueClient } from "@aws-sdk/client-glue";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { explainAwsError, missingRegion } from "./errors.ts";
 import { retryStrategy } from "./retries.ts";
 import {
   type AwsOptions,
+  givenClient,
   resolveSettings,
   type Service,
   type ServiceSettings,
@@ -19,6 +21,8 @@ export const DEFAULT_CONCURRENCY = 64;
 /** S3 answers in any region with the bucket's own, so it needs none to be set. */
 const FIRST_S3_REGION = "us-east-1";
 
+type SdkClient = GlueClient | S3Client | AthenaClient;
+
 /** The clients of one run. Nothing is loaded or resolved until it is asked for. */
 export interface Aws {
   readonly options: AwsOptions;
@@ -27,6 +31,7 @@ export interface Aws {
   settings(service: Service): Promise<ServiceSettings>;
   glue(region?: string): Promise<GlueClient>;
   s3(region?: string): Promise<S3Client>;
+  athena(): Promise<AthenaClient>;
   /** Signs in, or gives the credentials of the last time while they hold. Throws where there are none. */
   credentials(service: Service): Promise<Credentials>;
   /** The account of Glue's credentials, where it can be learnt. Long-lived keys cost one request to STS for it. */
@@ -40,7 +45,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
   const closing = new AbortController();
   const signal = callerSignal ? AbortSignal.any([callerSignal, closing.signal]) : closing.signal;
   setMaxListeners(0, signal);
-  const owned: (GlueClient | S3Client)[] = [];
+  const owned: SdkClient[] = [];
   const made = new Map<string, Promise<unknown>>();
 
   function once<T>(key: string, make: () => Promise<T>): Promise<T> {
@@ -57,7 +62,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     once("credentials", async () => credentialChain(options, (await settings("glue")).region, await transport()));
 
   async function credentialsFor(service: Service) {
-    const given = options[`${service}Client`]?.config.credentials;
+    const given = givenClient(service, options)?.config.credentials;
     const other = (options.glueClient ?? options.s3Client)?.config.credentials;
     return given ?? options.credentials ?? other ?? defaultChain();
   }
@@ -76,7 +81,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     };
   }
 
-  async function clientFor<Client extends GlueClient | S3Client>(
+  async function clientFor<Client extends SdkClient>(
     service: Service,
     wanted: string | undefined,
     given: Client | undefined,
@@ -137,6 +142,11 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
         const forcePathStyle = config.endpoint !== undefined;
         const requestChecksumCalculation = await uploadChecksums(config.endpoint, options.profile);
         return quietly(() => new S3Client({ ...config, forcePathStyle, requestChecksumCalculation }));
+      }),
+    athena: () =>
+      clientFor("athena", undefined, undefined, async (config) => {
+        const { AthenaClient } = await import("@aws-sdk/client-athena");
+        return quietly(() => new AthenaClient(config));
       }),
     async account() {
       const keys = await credentials("glue");

@@ -22,7 +22,12 @@ export interface AwsOptions {
   readonly maxAttempts?: number;
 }
 
-export type Service = "glue" | "s3";
+export type Service = "glue" | "s3" | "athena";
+
+/** The caller's own client for a service. */
+export function givenClient(service: Service, options: AwsOptions): GlueClient | S3Client | undefined {
+  return service === "athena" ? undefined : options[`${service}Client`];
+}
 
 /** One service's settings, resolved without loading its client. */
 export interface ServiceSettings {
@@ -85,12 +90,16 @@ function checked(endpoint: string | undefined): string | undefined {
 
 export async function resolveSettings(service: Service, options: AwsOptions): Promise<ServiceSettings> {
   const { profile } = options;
-  const given = options[`${service}Client`];
+  const given = givenClient(service, options);
+  const configured = () => configuredEndpoint(service, profile);
+  // `endpointUrl` often names a store that has no Athena, so Athena's own setting comes first.
+  const endpoint =
+    service === "athena"
+      ? ((await configured()) ?? options.endpointUrl)
+      : ((await ownEndpoint(given)) ?? options.endpointUrl ?? (await configured()));
   return {
     region: (await given?.config.region()) ?? options.region ?? (await configuredRegion(profile)),
-    endpoint: checked(
-      (await ownEndpoint(given)) ?? options.endpointUrl ?? (await configuredEndpoint(service, profile)),
-    ),
+    endpoint: checked(endpoint),
     maxAttempts:
       options.maxAttempts ?? (Number(await setting(profile, ["AWS_MAX_ATTEMPTS"], "max_attempts")) || undefined),
   };

@@ -14,7 +14,7 @@ const HEADERS = {
   "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
 };
 
-/** Gives `rows(sql)`, each row a list, `addTable(table, partitions)` and `stop()`. `folder` is for its settings. */
+/** Gives `url`, `rows(sql)`, each row a list, `addTable(table, partitions)` and `stop()`. `folder` is for its settings. */
 export async function startTrino(aws, folder) {
   const prefix = await condaEnvironment("trino", ["trino-server=434", "openjdk=17"]);
   const home = join(prefix, "opt/trino-server");
@@ -58,7 +58,7 @@ export async function startTrino(aws, folder) {
     env: aws.env,
     seconds: 300,
   });
-  return { rows, addTable, stop };
+  return { url, rows, addTable, stop };
 }
 
 function hiveSettings(endpoint) {
