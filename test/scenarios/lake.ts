@@ -46,13 +46,18 @@ export async function writeObjects(files, folder, root = `${folder}/`) {
   }
 }
 
-/** The snapshot of a lake that is written into `folder`. */
-export async function discoverLake({ tables, partitions = [], files }, folder) {
+/** Writes a lake into `folder`, and gives the path of its Glue records. */
+export async function writeLake({ tables, partitions = [], files }, folder) {
   await writeObjects(files, folder);
   const catalog = join(folder, "catalog.json");
   writeFileSync(
     catalog,
     JSON.stringify({ TableList: tables, Partitions: partitions }).replace(/s3a?:\/\//g, `${folder}/`),
   );
-  return discover({ glueJson: [catalog], cache: false });
+  return catalog;
+}
+
+/** The snapshot of a lake that is written into `folder`. */
+export async function discoverLake(lake, folder) {
+  return discover({ glueJson: [await writeLake(lake, folder)], cache: false });
 }

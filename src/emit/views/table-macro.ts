@@ -4,6 +4,7 @@
 
 import { castText, deferred, join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
+import { unmirroredPartitions } from "../../model/mirror.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 import { type Condition, conditionsText, markerFor } from "./argument-text.ts";
 import type { Branch } from "./branch-query.ts";
@@ -11,7 +12,8 @@ import { lengthInFiles } from "./deleted-rows.ts";
 import type { PartitionColumn } from "./key-values.ts";
 import { laterParameters, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
 import { narrowedValue } from "./narrowed-files.ts";
-import { PATH, type Scan, scanQuery, type TablePlan, unionAll } from "./table-query.ts";
+import { type Scan, scanQuery, type TablePlan, unionAll } from "./table-query.ts";
+import { PATH } from "./view-columns.ts";
 
 /** Branches are chained in groups of this many, since DuckDB 2.0 takes quadratic time over one long chain. */
 const CHAIN = 16;
@@ -34,7 +36,7 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
   const parameters = [...byKey, ...laterParameters(table, columns)];
   const path = withPath ? name(PATH) : UNUSED;
 
-  const files = lengthInFiles(table.partitions);
+  const files = lengthInFiles(unmirroredPartitions(table));
   const chooses = files > FILES_WORTH_CHOOSING;
   const isFixed = ({ branches, lists }: Scan) => !lists && (!chooses || branches.length === 1);
   const texts = scans.map((scan) =>

@@ -1,13 +1,14 @@
 import { name, prose, type Sql, sql } from "../../duckdb/sql.ts";
 import { CatalogError } from "../../model/errors.ts";
+import { unmirroredPartitions } from "../../model/mirror.ts";
 import { scanMacroName } from "../../model/names.ts";
 import { type CatalogTable, countFiles } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
 import { lengthInFiles } from "./deleted-rows.ts";
 import { partitionsView } from "./partitions-view.ts";
 import { FILES_WORTH_A_COPY, scanningMacro, selectingMacro } from "./table-macro.ts";
-import { PATH, planTable } from "./table-query.ts";
-import { hasColumn, viewColumns } from "./view-columns.ts";
+import { planTable } from "./table-query.ts";
+import { hasColumn, PATH, viewColumns } from "./view-columns.ts";
 
 /** The schema, views and macros of one table. */
 export function tableStatements(table: CatalogTable, options: EmitOptions): Sql[] {
@@ -24,7 +25,7 @@ export function tableStatements(table: CatalogTable, options: EmitOptions): Sql[
 function statementsOf(table: CatalogTable, options: EmitOptions): Sql[] {
   const target = name(table.schema, table.view);
   const plan = planTable(table, options, !hasColumn(table, PATH));
-  const large = lengthInFiles(table.partitions) >= FILES_WORTH_A_COPY;
+  const large = lengthInFiles(unmirroredPartitions(table)) >= FILES_WORTH_A_COPY;
   const source = large ? scanMacroName(table.view) : table.view;
   const { comment } = table.definition;
   const selected = plan.withPath ? sql`* EXCLUDE (${name(PATH)})` : sql`*`;

@@ -25,8 +25,6 @@ import { type PartitionColumn, partitionColumns } from "./key-values.ts";
 import { mirrorScan } from "./mirror-scan.ts";
 import { hasPartitionTime, inViewOrder, PATH, viewColumns } from "./view-columns.ts";
 
-export { PATH };
-
 const UNION = "UNION ALL";
 
 /** The files that one reader reads: `head`, any of the branches, and `tail` make a SELECT. */
