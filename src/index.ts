@@ -1,8 +1,8 @@
 export { type BuildOptions, buildCatalog } from "./build/build-catalog.ts";
+export { type CatalogOptions as DiscoverOptions, discoverCatalog as discover } from "./build/discover-catalog.ts";
 export { type RefreshOptions, refreshCatalog } from "./build/refresh-catalog.ts";
 export type { BuildReport } from "./build/report.ts";
 export { type CatalogStatus, catalogStatus } from "./build/status.ts";
-export { type DiscoverOptions, discover } from "./discover/discover.ts";
 export { toSql } from "./emit/catalog/script.ts";
 export type { EmitOptions } from "./emit/options.ts";
 export type { Column, ColumnType } from "./model/columns.ts";
@@ -11,6 +11,7 @@ export type { ErrorCode } from "./model/error-codes.ts";
 export { CatalogError, UnsupportedError, UsageError } from "./model/errors.ts";
 export type { ProgressEvent } from "./model/progress.ts";
 export type { CatalogTable, DataFile, Note, Partition, Problem, Snapshot } from "./model/snapshot.ts";
+export type { CatalogView, ViewDefinition, ViewSummary } from "./model/views.ts";
 export { type AttachOptions, attachCatalog, type Connection } from "./query/attach-catalog.ts";
 export { type CacheConfig, GlueTableCache } from "./query/glue-table-cache.ts";
 export type { CachedTableMetadata, ProjectionPattern } from "./query/table-metadata.ts";

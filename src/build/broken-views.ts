@@ -4,10 +4,12 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { join, name, type Sql, sql, text } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
+import { emptyViewStatements } from "../emit/views/sql-views.ts";
 import { tableStatements } from "../emit/views/table-objects.ts";
 import { messageOf } from "../model/errors.ts";
 import { foldName, nameKey, type TableName } from "../model/names.ts";
 import { type CatalogTable, sortTables } from "../model/snapshot.ts";
+import type { CatalogView } from "../model/views.ts";
 import { attach, detach } from "./database.ts";
 import type { Draft } from "./draft.ts";
 import { databaseNameOf } from "./draft-tables.ts";
@@ -19,35 +21,49 @@ export interface BrokenView extends TableName {
 
 type Described = Omit<CatalogTable, "partitions">;
 
+interface Contents {
+  readonly tables: readonly Described[];
+  readonly views: readonly CatalogView[];
+}
+
 /** All that decides what a table's view and macro offer. */
 const shapeOf = ({ schema, view, definition, timed }: Described, options: EmitOptions) =>
   JSON.stringify([schema, view, definition.columns, definition.keys, timed && options.partitionTime !== false]);
+
+const viewShapeOf = ({ schema, view, definition, columns }: CatalogView) =>
+  JSON.stringify([schema, view, definition.macro, columns]);
 
 /** The users' views that bind in the existing output, and not in the draft, which is the current database. */
 export async function brokenViews(
   connection: DuckDBConnection,
   draft: Draft,
-  tables: readonly Described[],
+  now: Contents,
   options: EmitOptions,
 ): Promise<BrokenView[]> {
   const { old, theirs } = draft;
   const views = theirs.filter(({ kind }) => kind === "view").map(({ schema, name: view }) => ({ schema, view }));
   if (!old || views.length === 0) return [];
-  const shapes = new Set(tables.map((table) => shapeOf(table, options)));
-  const altered = old.catalog.tables.filter((table) => !shapes.has(shapeOf(table, old.catalog.options)));
+  const shapes = new Set([...now.tables.map((table) => shapeOf(table, options)), ...now.views.map(viewShapeOf)]);
+  const altered = [
+    ...old.catalog.tables.filter((table) => !shapes.has(shapeOf(table, old.catalog.options))),
+    ...old.catalog.views.filter((view) => !shapes.has(viewShapeOf(view))),
+  ];
   if (altered.length === 0) return [];
 
   const usersSql = await sqlOfUsers(connection, draft);
-  const isMentioned = ({ view }: Described) => usersSql.includes(foldName(view).replaceAll('"', '""'));
+  const isMentioned = ({ view }: TableName) => usersSql.includes(foldName(view).replaceAll('"', '""'));
   if (!altered.some(isMentioned)) return [];
 
-  async function bindIn(alias: string, described: readonly Described[], emit: EmitOptions): Promise<Binding[]> {
+  async function bindIn(alias: string, contents: Contents, emit: EmitOptions): Promise<Binding[]> {
     const copy = await attachNamesake(connection, draft.fileName);
     try {
       await connection.run(sql`USE ${name(copy)}`);
       await connection.run(sql`COPY FROM DATABASE ${name(alias)} TO ${name(copy)} (SCHEMA)`);
-      for (const table of described.filter(isMentioned)) {
+      for (const table of contents.tables.filter(isMentioned)) {
         await connection.run(join(tableStatements({ ...table, partitions: [] }, emit), ";\n"));
+      }
+      for (const view of contents.views.filter((one) => one.kind === "view" && isMentioned(one))) {
+        await connection.run(join(emptyViewStatements(view), ";\n"));
       }
       const bindings = [];
       for (const { schema, view } of views) bindings.push(await bind(connection, name(copy, schema, view)));
@@ -61,8 +77,8 @@ export async function brokenViews(
     }
   }
 
-  const before = await bindIn(old.alias, old.catalog.tables, old.catalog.options);
-  const after = await bindIn(draft.alias, tables, options);
+  const before = await bindIn(old.alias, old.catalog, old.catalog.options);
+  const after = await bindIn(draft.alias, now, options);
   const broken = views.flatMap((view, index) => {
     const [was, is] = [before[index], after[index]];
     if (!was?.columns || !is || is.columns === was.columns) return [];

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { checkProxy } from "../emit/options.ts";
 import { sortTables } from "../model/snapshot.ts";
+import { type SourceName, summariseView } from "../model/views.ts";
 import { brokenViews } from "./broken-views.ts";
 import { recordOptions } from "./built-with.ts";
 import { openDraft } from "./draft.ts";
@@ -59,20 +60,23 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
     const mirror = new MirrorStage({ session, output, earlier, covers: scope?.covers }, options);
     const draft = await openDraft(format, { connection, writer, output, existing, recorded });
     const filled = await fillDraft({ session, writer, draft, scope, mirror }, options);
-    const changes = await changesOf(connection, draft, filled.drafted);
-    const broken = await brokenViews(connection, draft, filled.tables, options);
+    const { views = [] } = filled;
+    const changes = await changesOf(connection, draft, filled.drafted, views);
+    const broken = await brokenViews(connection, draft, { tables: filled.tables, views }, options);
     // Readers sign in with the recorded profile, and not with that of a refresh, or of a build that was held back.
     const { profile } = filled.builtWith.options as FillOptions;
     const staged = await draft.finish(filled, { ...options, profile });
     signal?.throwIfAborted();
     if (!dryRun) await output.publish(staged);
     const mirrored = await mirror.finish(filled.tables);
+    const isReported = ({ database, table }: SourceName) => scope?.covers(database, table) ?? true;
     const summaries = filled.drafted.map((one) => one.summary);
     return {
       out: output.label,
       written: !dryRun,
       builtAt: filled.listedAt,
-      tables: sortTables(summaries.filter(({ database, table }) => scope?.covers(database, table) ?? true)),
+      tables: sortTables(summaries.filter(isReported)),
+      views: sortTables(views.map(summariseView).filter(isReported)),
       problems: filled.newProblems,
       changes,
       brokenViews: broken,

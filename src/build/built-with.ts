@@ -37,7 +37,7 @@ const NOT_RECORDED = new Set([
 const CREDENTIAL_NAME = /credential|secret(?!s$)|token|password|access_?key/i;
 
 /** Recorded as absolute paths, so that `refresh` finds them from any folder. */
-const PATH_OPTIONS = new Set(["glueJson", "crawl", "catalogDb", "mirrorTo"]);
+const PATH_OPTIONS = new Set(["glueJson", "crawl", "catalogDb", "sql", "mirrorTo"]);
 
 /** They say which tables the catalog is of. A build that is held back for changing them does not get them recorded. */
 const ORIGIN_OPTIONS = ["include", "region", "profile", "catalogId", "endpointUrl"];

@@ -1,7 +1,7 @@
 import { parse } from "node:path";
 import { assertSchemaAllowed } from "../discover/naming.ts";
 import { CatalogError } from "../model/errors.ts";
-import { foldName, identityOf, nameKey, ownedNames } from "../model/names.ts";
+import { foldName, identityOf, nameKey, ownedNames, type TableName } from "../model/names.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
 import { summarise, type TableSummary } from "../model/table-summary.ts";
 import type { Draft } from "./draft.ts";
@@ -49,6 +49,11 @@ export class DraftTables {
     return !this.#usersObjectAt(schema, view);
   }
 
+  /** Whether the draft started with objects of the existing output under these names. */
+  inherits(table: TableName): boolean {
+    return ownedNames(table).some((name) => this.#inheritedNames.has(nameKey(table.schema, name)));
+  }
+
   /** If the table cannot be written, `refused` is called, at the latest before the writer has drained. */
   async put(table: CatalogTable, refused: (error: CatalogError) => void): Promise<void> {
     const { format, fileName } = this.#draft;
@@ -65,12 +70,11 @@ export class DraftTables {
     const held = format === "sql" ? table : { ...table, partitions: [] };
     this.#tables.set(identity, { table: held, summary: summarise(table), digest, reused });
     if (reused) return;
-    const replaces = ownedNames(table).some((name) => this.#inheritedNames.has(nameKey(table.schema, name)));
     const takeBack = (error: CatalogError) => {
       this.#tables.delete(identity);
       refused(error);
     };
-    await this.#writer.add(table, takeBack, replaces ? dropInheritedStatements(table) : []);
+    await this.#writer.add(table, takeBack, this.inherits(table) ? dropInheritedStatements(table) : []);
   }
 
   /** Keeps a table as the existing output has it. If that cannot be done the build fails, rather than lose the table. */
@@ -91,22 +95,26 @@ export class DraftTables {
     }
   }
 
-  /** Once every table is put or kept: drops the inherited ones that were neither, and lists those that were reused. */
-  async settle(): Promise<void> {
+  /**
+   * Once every table is put or kept: drops the inherited ones that were neither, and lists those that were reused.
+   * Inherited views go too, unless they are among `views`.
+   */
+  async settle(views: readonly TableName[]): Promise<void> {
     await this.#writer.drain();
     const { old, inherited, theirs } = this.#draft;
     if (!old || !inherited) return;
     const all = this.all();
     const reused = all.filter((one) => one.reused).map((one) => one.table);
-    const present = all.map((one) => one.table);
+    const present = [...all.map((one) => one.table), ...views];
     await this.#writer.run([
       ...dropLeftoversStatements(this.#inherited(), present, theirs),
       ...copyRowsStatements(old.alias, reused),
     ]);
   }
 
-  #inherited(): readonly StoredEntry[] {
-    return (this.#draft.inherited && this.#draft.old?.catalog.tables) ?? [];
+  #inherited(): readonly TableName[] {
+    const { inherited, old } = this.#draft;
+    return inherited && old ? [...old.catalog.tables, ...old.catalog.views] : [];
   }
 
   #inheritedDigest({ schema, view }: Pick<CatalogTable, "schema" | "view">): string | undefined {
@@ -132,7 +140,7 @@ export function databaseNameOf(fileName: string): string {
   return fileName.split(".").find((part) => part !== "") ?? "";
 }
 
-function assertFileNameFree(fileName: string, schema: string): void {
+export function assertFileNameFree(fileName: string, schema: string): void {
   const stem = databaseNameOf(fileName);
   // It calls `main.duckdb` main_db.
   if (foldName(stem) !== foldName(schema) || foldName(stem) === "main") return;

@@ -27,9 +27,11 @@ import { previousCatalogOf } from "./previous-catalog.ts";
 import { ProblemLog } from "./problem-log.ts";
 import type { RefreshScope } from "./refresh-scope.ts";
 import type { StoredEntry } from "./stored-catalog.ts";
+import { DraftViews, subjectOf } from "./views/draft-views.ts";
+import type { SqlOptions } from "./views/settle-views.ts";
 import type { Writer } from "./writer.ts";
 
-export interface FillOptions extends DiscoverOptions, EmitOptions, MirrorOptions {
+export interface FillOptions extends DiscoverOptions, EmitOptions, SqlOptions, MirrorOptions {
   /** What to do when a table's columns have changed since the last build. The default is `always`. */
   readonly onChange?: OnChange;
   /** Accept a loss of tables that would be held back as suspect. */
@@ -59,6 +61,7 @@ export interface Filled extends Snapshot {
 interface Fill extends FillRequest {
   readonly options: FillOptions;
   readonly tables: DraftTables;
+  readonly views: DraftViews;
   readonly log: ProblemLog;
   /** The existing output's tables, by `identityOf`. */
   readonly oldTables: ReadonlyMap<string, StoredEntry>;
@@ -78,17 +81,21 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
   const old = draft.old?.catalog;
   const oldTables = new Map(old?.tables.map((entry) => [identityOf(entry.definition), entry]));
   const tables = new DraftTables(draft, writer);
-  const log = new ProblemLog(oldTables, options.onProgress);
-  const fill: Fill = { ...request, options, tables, log, oldTables };
+  const oldViews = old?.views.filter((view) => !view.definition.file).map((view) => identityOf(subjectOf(view))) ?? [];
+  const log = new ProblemLog(new Set([...oldTables.keys(), ...oldViews]), options.onProgress);
+  const views = new DraftViews({ ...request, options, tables, log });
+  const fill: Fill = { ...request, options, tables, views, log, oldTables };
 
   const listing = await putListed(fill);
   await putMirrored(fill, listing.listedAt);
   await keepFailed(fill);
-  if (!scope) assertSomethingFound(tables.all().length + listing.emptied.size, log.problems, options);
-  scope?.assertFound(listing.origin, tables.all(), log.problems);
+  views.keepFailed();
+  const found = [...tables.all().map((one) => one.table), ...views.all()];
+  if (!scope) assertSomethingFound(found.length + listing.emptied.size, log.problems, options);
+  scope?.assertFound(listing.origin, found, log.problems);
   const builtWith = await settleLosses(fill, listing);
   await keepUnlisted(fill);
-  await tables.settle();
+  const settled = await views.write();
 
   const drafted = tables.all();
   const claimNames = nameRegister();
@@ -99,6 +106,8 @@ export async function fillDraft(request: FillRequest, options: FillOptions): Pro
     builtWith,
     drafted,
     tables: sortTables(drafted.map((one) => one.table)),
+    views: settled.views,
+    skippedViews: settled.skippedViews,
     problems: sortProblems(scope?.withOtherProblems(log.problems) ?? log.problems),
     newProblems: sortProblems(log.problems),
   };
@@ -132,6 +141,10 @@ async function putListed(fill: Fill): Promise<Listing> {
   for await (const finding of findings) {
     if (finding.kind === "problem") {
       log.record(finding.source, finding.problem);
+      continue;
+    }
+    if (finding.kind === "view") {
+      fill.views.add(finding.view);
       continue;
     }
     claimNames(finding.table);
@@ -198,17 +211,18 @@ async function settleLosses(fill: Fill, { origin, glueDatabases, emptied }: List
 
   const unexcluded = selectionOf({ exclude: options.exclude });
   const isWanted = ({ definition }: StoredEntry) => unexcluded.table(definition.database, definition.name);
-  // A table of another source may have taken over the name, and then users have lost nothing.
-  const views = new Set([...tables.all().map((one) => one.table), ...emptied.values()].map(viewKey));
-  const losses = missingTables(fill).flatMap((entry): Loss[] => {
+  // A view, or a table of another source, may have taken over the name, and then users have lost nothing.
+  const views = new Set(
+    [...tables.all().map((one) => one.table), ...emptied.values(), ...fill.views.all()].map(viewKey),
+  );
+  const losses = missingTables(fill).flatMap((entry): Loss<StoredEntry>[] => {
     if (emptied.has(identityOf(entry.definition))) return [{ entry, kind: "emptied" }];
     return isWanted(entry) && !views.has(viewKey(entry)) ? [{ entry, kind: "dropped" }] : [];
   });
+  const context = { problems: draft.old?.catalog.problems ?? [], originChanges: changes, glueDatabases };
   const suspect = suspectLosses(options.allowDrop ? [] : losses, {
+    ...context,
     tables: [...oldTables.values()].filter(isWanted).map((entry) => entry.definition),
-    problems: draft.old?.catalog.problems ?? [],
-    originChanges: changes,
-    glueDatabases,
   });
 
   for (const [entry, problem] of suspect) {
@@ -220,10 +234,11 @@ async function settleLosses(fill: Fill, { origin, glueDatabases, emptied }: List
   await writer.drain();
   // DuckDB may have refused one of those.
   if (emptied.size > 0) await keepFailed(fill);
+  const suspectViews = fill.views.holdBack(context);
 
   // A table that failed in the other Glue catalog is still the earlier one's, and may turn out to be missing next time.
   const isHalfMoved = moves.length > 0 && !options.allowDrop && tables.all().some(({ table }) => table.stale);
-  const isHeldBack = suspect.size > 0 && changes.length > 0;
+  const isHeldBack = suspect.size + suspectViews > 0 && changes.length > 0;
   return before && (isHalfMoved || isHeldBack) ? withOriginOf(before, now) : now;
 }
 

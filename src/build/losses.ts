@@ -1,19 +1,20 @@
 // Decides which losses of tables look like an accident. docs/rebuilds.md gives the rules.
 
-import type { TableDefinition } from "../model/definition.ts";
 import { groupBy } from "../model/group-by.ts";
+import type { SourceIdentity } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
-import type { StoredEntry } from "./stored-catalog.ts";
 
-/** A table of the existing output that the source no longer gives, or gives with no files. */
-export interface Loss {
-  readonly entry: StoredEntry;
+type Entry = { readonly definition: SourceIdentity };
+
+/** A table or view of the existing output that the source no longer gives, or gives with no files. */
+export interface Loss<E extends Entry = Entry> {
+  readonly entry: E;
   readonly kind: "dropped" | "emptied";
 }
 
 export interface LossContext {
   /** The existing output's tables, less those that `--exclude` names. */
-  readonly tables: readonly TableDefinition[];
+  readonly tables: readonly SourceIdentity[];
   /** The existing output's problems, which tell what it holds back. */
   readonly problems: readonly Problem[];
   /** How the account, region, catalog and `--include` differ from the existing output's. */
@@ -26,10 +27,10 @@ export interface LossContext {
 const SUSPECT_SHARE = 1 / 5;
 const FEWEST_SUSPECT = 3;
 
-const databaseOf = ({ source, database }: TableDefinition) => JSON.stringify([source, database]);
+const databaseOf = ({ source, database }: SourceIdentity) => JSON.stringify([source, database]);
 
 /** The tables to hold back, each with the problem that says why. */
-export function suspectLosses(losses: readonly Loss[], context: LossContext): Map<StoredEntry, Problem> {
+export function suspectLosses<E extends Entry>(losses: readonly Loss<E>[], context: LossContext): Map<E, Problem> {
   const { tables, problems, originChanges, glueDatabases } = context;
   const heldBefore = new Map(
     problems.filter(({ code }) => code === "suspect-loss").map((p) => [JSON.stringify([p.database, p.table]), p]),
@@ -61,7 +62,7 @@ export function suspectLosses(losses: readonly Loss[], context: LossContext): Ma
     return takesWholeDatabase(loss) ? heldBack("suspect-loss", `all of the database ${database} would go`) : undefined;
   }
 
-  const suspect = new Map<StoredEntry, Problem>();
+  const suspect = new Map<E, Problem>();
   for (const loss of losses) {
     const problem = problemFor(loss);
     if (problem) suspect.set(loss.entry, problem);

@@ -1,6 +1,7 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { join, name, type Sql, sql, text } from "../duckdb/sql.ts";
 import { nameKey, ownedNames } from "../model/names.ts";
+import type { CatalogView, NamedView } from "../model/views.ts";
 import type { StoredCatalog } from "./stored-catalog.ts";
 
 /** Every kind of object that can stand alone in a database. Indexes and comments go with their tables. */
@@ -52,7 +53,12 @@ export async function ownershipOf(
 
   const keyOf = (object: DatabaseObject) => nameKey(object.kind, object.schema, object.name);
   const owned = new Set(stored ? objectsIn(blank).map(keyOf) : []);
-  for (const table of stored?.tables ?? []) {
+  const views = stored?.views ?? [];
+  const isMacro = ({ kind }: CatalogView) => kind === "macro";
+  for (const { schema, view } of views.filter(isMacro)) {
+    owned.add(nameKey("schema", schema, "")).add(nameKey("macro", schema, view));
+  }
+  for (const table of [...(stored?.tables ?? []), ...views.filter((view) => !isMacro(view))]) {
     owned.add(nameKey("schema", table.schema, ""));
     for (const kind of OUR_KINDS) for (const name of ownedNames(table)) owned.add(nameKey(kind, table.schema, name));
   }
@@ -79,6 +85,20 @@ export function takenNames(
   const rivals = theirs.filter((object) => object.kind === "table" || OUR_KINDS.includes(object.kind));
   const byName = new Map(rivals.map((object) => [nameKey(object.schema, object.name), object]));
   return (schema, name) => byName.get(nameKey(schema, name));
+}
+
+/** Gives a function that describes the user's object which stands in the way of a view or macro that SQL defines. */
+export function takenViews(theirs: readonly DatabaseObject[]): (view: NamedView) => string | undefined {
+  const objectAt = takenNames(theirs);
+  const macros = new Map(
+    theirs.filter(({ kind }) => kind === "macro").map((one) => [nameKey(one.schema, one.name), one]),
+  );
+  return (named) => {
+    const [found] = ownedNames(named).flatMap((owned) => objectAt(named.schema, owned) ?? []);
+    const isScalar = named.definition.macro?.kind === "macro";
+    const rival = found ?? (isScalar ? macros.get(nameKey(named.schema, named.view)) : undefined);
+    return rival && describeObject(rival);
+  };
 }
 
 export function describeObject({ kind, schema, name }: DatabaseObject): string {

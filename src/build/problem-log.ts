@@ -1,4 +1,5 @@
-import type { SourceKind, TableDefinition } from "../model/definition.ts";
+import type { SourceKind } from "../model/definition.ts";
+import type { SourceIdentity } from "../model/names.ts";
 import type { OnProgress } from "../model/progress.ts";
 import type { Problem } from "../model/snapshot.ts";
 
@@ -9,11 +10,11 @@ export class ProblemLog {
   readonly problems: Problem[] = [];
   readonly #failures = new Set<string>();
   readonly #withdrawn = new Set<string>();
-  readonly #builtBefore: ReadonlyMap<string, unknown>;
+  readonly #builtBefore: ReadonlySet<string>;
   readonly #onProgress: OnProgress | undefined;
 
-  /** `builtBefore` has the existing output's tables, by `identityOf`. */
-  constructor(builtBefore: ReadonlyMap<string, unknown>, onProgress: OnProgress | undefined) {
+  /** `builtBefore` has the existing output's tables and views, by `identityOf`. */
+  constructor(builtBefore: ReadonlySet<string>, onProgress: OnProgress | undefined) {
     this.#builtBefore = builtBefore;
     this.#onProgress = onProgress;
   }
@@ -32,16 +33,22 @@ export class ProblemLog {
     this.#onProgress?.({ kind: "problem", problem });
   }
 
-  tableFailed({ source, database, name }: TableDefinition): boolean {
+  /** Announces a problem whose outcome is already settled. */
+  tell(problem: Problem): void {
+    this.problems.push(problem);
+    this.#onProgress?.({ kind: "problem", problem });
+  }
+
+  tableFailed({ source, database, name }: SourceIdentity): boolean {
     return this.#failures.has(keyOf(source, database, name));
   }
 
   /** Whether the table's last version may show what its readers must not see, and so has to go. */
-  isWithdrawn({ source, database, name }: TableDefinition): boolean {
+  isWithdrawn({ source, database, name }: SourceIdentity): boolean {
     return this.#withdrawn.has(keyOf(source, database, name));
   }
 
-  databaseFailed({ source, database }: TableDefinition): boolean {
+  databaseFailed({ source, database }: SourceIdentity): boolean {
     return this.#failures.has(keyOf(source, database));
   }
 }

@@ -4,10 +4,12 @@ import { CatalogError } from "../model/errors.ts";
 import { foldName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
 import { type Origin, originChanges } from "./built-with.ts";
-import type { DraftTable } from "./draft-tables.ts";
 import type { StoredCatalog } from "./stored-catalog.ts";
 
-/** The tables that a refresh lists. */
+/** A table or view. */
+type Found = { readonly definition: { readonly database: string; readonly name: string } };
+
+/** The tables and views that a refresh reads again. */
 export interface RefreshScope {
   /** Whether this table of a source is one of those named. */
   covers(database: string, table: string): boolean;
@@ -15,7 +17,7 @@ export interface RefreshScope {
   /** Adds the existing output's problems that the refresh has not looked into again. */
   withOtherProblems(problems: readonly Problem[]): Problem[];
   /** Throws unless the right Glue catalog was read, and each name is a table there or in the existing output. */
-  assertFound(origin: Origin, drafted: readonly DraftTable[], problems: readonly Problem[]): void;
+  assertFound(origin: Origin, found: readonly Found[], problems: readonly Problem[]): void;
 }
 
 const fullName = (database: string, table: string) => foldName(`${database}.${table}`);
@@ -23,7 +25,7 @@ const fullName = (database: string, table: string) => foldName(`${database}.${ta
 /** A name is a view's `schema.view`, or else its source's `database.table`, in any letter case. */
 export function refreshScope(names: readonly string[], old: StoredCatalog, options: SelectionOptions): RefreshScope {
   const sourceNames = new Map(
-    old.tables.map(({ schema, view, definition }) => [
+    [...old.tables, ...old.views].map(({ schema, view, definition }) => [
       fullName(schema, view),
       fullName(definition.database, definition.name),
     ]),
@@ -33,7 +35,7 @@ export function refreshScope(names: readonly string[], old: StoredCatalog, optio
   const isIn = (database: string, name: string) => name.startsWith(fullName(database, ""));
   const recorded = selectionOf(options);
 
-  function assertFound(origin: Origin, drafted: readonly DraftTable[], problems: readonly Problem[]): void {
+  function assertFound(origin: Origin, found: readonly Found[], problems: readonly Problem[]): void {
     // Another account may well read the same catalog.
     const changes = originChanges({ ...old.builtWith?.origin, account: undefined }, origin);
     if (changes.length > 0) {
@@ -42,7 +44,7 @@ export function refreshScope(names: readonly string[], old: StoredCatalog, optio
     }
     const known = new Set([
       ...sourceNames.values(),
-      ...drafted.map(({ table }) => fullName(table.definition.database, table.definition.name)),
+      ...found.map(({ definition }) => fullName(definition.database, definition.name)),
       ...problems.map(({ database, table = "" }) => fullName(database, table)),
     ]);
     const failedDatabases = problems.filter(({ table, status }) => table === undefined && status === "failed");

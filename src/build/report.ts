@@ -4,17 +4,18 @@ import { sameDefinition } from "../model/definition.ts";
 import { nameKey, type TableName } from "../model/names.ts";
 import { type CatalogTable, type Problem, sortTables } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
+import type { CatalogView, ViewSummary } from "../model/views.ts";
 import type { BrokenView } from "./broken-views.ts";
 import type { Draft } from "./draft.ts";
 import type { DraftTable } from "./draft-tables.ts";
 import { rowsOfTables } from "./inherited.ts";
 import type { MirrorReport } from "./mirror/mirror-stage.ts";
 
-/** Against the output as it was. In a first build everything is added. */
+/** Against the output as it was. In a first build everything is added. The lists have tables and views alike. */
 export interface Changes {
   readonly added: readonly TableName[];
   readonly dropped: readonly TableName[];
-  /** Tables whose definition changed: columns, keys, location, format, projection or comments. */
+  /** Tables whose definition changed: columns, keys, location, format, projection, comments or SQL. */
   readonly changed: readonly TableName[];
   readonly filesAdded: number;
   readonly filesRemoved: number;
@@ -27,6 +28,8 @@ export interface BuildReport {
   /** Epoch milliseconds. */
   readonly builtAt: number;
   readonly tables: readonly TableSummary[];
+  /** Athena's views, and the views and macros of `sql`. */
+  readonly views: readonly ViewSummary[];
   readonly problems: readonly Problem[];
   readonly changes: Changes;
   /** Users' own views that worked before this build, and no longer do. */
@@ -36,23 +39,33 @@ export interface BuildReport {
 
 type Defined = Pick<CatalogTable, "schema" | "view" | "definition">;
 
+/** A view that has only moved within its file is the same. */
+const essenceOf = ({ definition }: CatalogView) => JSON.stringify({ ...definition, file: undefined });
+
 export async function changesOf(
   connection: DuckDBConnection,
   draft: Draft,
   drafted: readonly DraftTable[],
+  views: readonly CatalogView[],
 ): Promise<Changes> {
   const tables = sortTables(drafted.map((one) => one.table));
   const reused = new Set(drafted.filter((one) => one.reused).map((one) => one.table));
-  const keyOf = ({ schema, view }: Defined) => nameKey(schema, view);
-  const namesOf = (some: readonly Defined[]) => some.map(({ schema, view }) => ({ schema, view }));
+  const keyOf = ({ schema, view }: TableName) => nameKey(schema, view);
+  const namesOf = (some: readonly TableName[]) => sortTables(some).map(({ schema, view }) => ({ schema, view }));
   const oldTables = draft.old?.catalog.tables ?? [];
   const before = new Map(oldTables.map((table) => [keyOf(table), table.definition]));
-  const after = new Set(tables.map(keyOf));
+  const oldViews = draft.old?.catalog.views ?? [];
+  const viewsBefore = new Map(oldViews.map((view) => [keyOf(view), essenceOf(view)]));
+  const isNew = (one: TableName) => !before.has(keyOf(one)) && !viewsBefore.has(keyOf(one));
+  const after = new Set([...tables, ...views].map(keyOf));
   const differs = (table: Defined) => !sameDefinition(before.get(keyOf(table)) ?? table.definition, table.definition);
   return {
-    added: namesOf(tables.filter((table) => !before.has(keyOf(table)))),
-    dropped: namesOf(oldTables.filter((table) => !after.has(keyOf(table)))),
-    changed: namesOf(tables.filter((table) => !reused.has(table) && differs(table))),
+    added: namesOf([...tables, ...views].filter(isNew)),
+    dropped: namesOf([...oldTables, ...oldViews].filter((one) => !after.has(keyOf(one)))),
+    changed: namesOf([
+      ...tables.filter((table) => viewsBefore.has(keyOf(table)) || (!reused.has(table) && differs(table))),
+      ...views.filter((view) => !isNew(view) && viewsBefore.get(keyOf(view)) !== essenceOf(view)),
+    ]),
     ...(await fileChanges(connection, draft, [...reused])),
   };
 }

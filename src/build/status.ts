@@ -1,6 +1,7 @@
 import { CatalogError } from "../model/errors.ts";
-import type { Problem } from "../model/snapshot.ts";
+import { type Problem, sortTables } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
+import { summariseView, type ViewSummary } from "../model/views.ts";
 import type { AwsOptions } from "../storage/aws/settings.ts";
 import { type OpenOutput, withOutput } from "./open-output.ts";
 import { summariseStored } from "./stored-catalog.ts";
@@ -18,6 +19,7 @@ export interface CatalogStatus {
   /** Milliseconds since `builtAt`. */
   readonly age: number;
   readonly tables: readonly TableSummary[];
+  readonly views: readonly ViewSummary[];
   readonly problems: readonly Problem[];
 }
 
@@ -38,5 +40,13 @@ export async function catalogStatus({ catalog, ...options }: StatusOptions): Pro
     throw new CatalogError("not-a-catalog", message);
   }
   const { builtAt, tables, problems } = stored;
-  return { catalog, builtAt, age: Math.max(0, Date.now() - builtAt), tables: tables.map(summariseStored), problems };
+  const views = sortTables(stored.views.map(summariseView));
+  return {
+    catalog,
+    builtAt,
+    age: Math.max(0, Date.now() - builtAt),
+    tables: tables.map(summariseStored),
+    views,
+    problems,
+  };
 }

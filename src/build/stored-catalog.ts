@@ -7,6 +7,7 @@ import { CatalogError } from "../model/errors.ts";
 import type { CatalogTable, DataFile, Partition, Problem, StoredTable } from "../model/snapshot.ts";
 import { withoutTextRanges } from "../model/statistics.ts";
 import { summarise, type TableSummary } from "../model/table-summary.ts";
+import type { CatalogView, NamedView } from "../model/views.ts";
 import type { BuiltWith } from "./built-with.ts";
 import type { Seal } from "./seal.ts";
 
@@ -22,6 +23,9 @@ export interface StoredCatalog {
   readonly seal?: Seal;
   readonly problems: readonly Problem[];
   readonly tables: readonly StoredEntry[];
+  /** Each comes after those that it reads. */
+  readonly views: readonly CatalogView[];
+  readonly skippedViews: readonly NamedView[];
   /** The table exactly as it was written. */
   read(table: StoredEntry): Promise<CatalogTable>;
 }
@@ -64,6 +68,13 @@ export async function openStoredCatalog(
     SELECT schema_name AS "schema", table_name AS "view", files, bytes, epoch_ms(listed_at) AS "listedAt",
       partitions AS "partitionCount", nullif(stale, false) AS stale, details
     FROM ${from("tables")} ORDER BY schema_name, table_name`);
+  // Format 1 has no such table.
+  const viewRows = (await has("views", "details"))
+    ? await select<CatalogView & { details: string }>(sql`
+        SELECT schema_name AS "schema", view_name AS "view", kind, dialect, nullif(stale, false) AS stale, sql, details
+        FROM ${from("views")} ORDER BY rowid`)
+    : [];
+  const views = viewRows.map(({ details, ...view }): CatalogView => ({ ...view, ...JSON.parse(details) }));
   const { builtWith, seal, ...options } = JSON.parse(build.options);
   return {
     builtAt: build.builtAt,
@@ -74,6 +85,8 @@ export async function openStoredCatalog(
       SELECT status, source_database AS "database", source_table AS "table", code, message
       FROM ${from("problems")} WHERE status <> 'note'`),
     tables: tables.map(({ details, ...table }) => ({ ...table, ...JSON.parse(details) })),
+    views: views.filter((view) => view.sql !== undefined),
+    skippedViews: views.filter((view) => view.sql === undefined),
     async read({ files: _files, bytes: _bytes, partitionCount: _partitionCount, ...table }) {
       const result = await connection.run(sql`
         SELECT json_array(partition_id, partition_values, epoch_ms(partition_time), prefix, reading, row_count,

@@ -68,6 +68,10 @@ export class Writer {
     return this.between(() => this.#transact(statements));
   }
 
+  select(query: Sql): Promise<unknown[][]> {
+    return this.between(async () => (await this.#connection.runAndReadAll(query)).getRows());
+  }
+
   /** Queues a table. If it cannot be written, `refused` is called, at the latest before `drain` ends. */
   async add(table: CatalogTable, refused: QueuedTable["refused"], first: readonly Sql[] = []): Promise<void> {
     this.#waitingFiles += countFiles(table.partitions);

@@ -1,5 +1,5 @@
 import type { OptionSpecs } from "../config/options.ts";
-import { emitFlags, mirrorFlags, sourceFlags } from "./source-flags.ts";
+import { emitFlags, mirrorFlags, sourceFlags, sqlFlag } from "./source-flags.ts";
 
 /** What `build` and `attach` share. */
 export const buildFlags = {
@@ -19,6 +19,7 @@ export const buildFlags = {
     describe: "First wait until this workflow:NAME or crawler:NAME is not running",
   },
   waitTimeout: { type: "duration", default: "1h", describe: "Fail if --wait-for takes longer" },
+  ...sqlFlag,
   ...emitFlags,
   ...mirrorFlags,
   ...sourceFlags,

@@ -95,6 +95,15 @@ export const emitFlags = inGroup("Views", {
   proxy: { type: "string", value: "URL", describe: "Read s3://BUCKET/KEY from URL/BUCKET/KEY" },
 });
 
+export const sqlFlag = inGroup("Views", {
+  sql: {
+    type: "string",
+    path: true,
+    value: "DIR",
+    describe: "Make views and macros from the .sql files in this folder",
+  },
+});
+
 export const secretsFlag = inGroup("Views", {
   secrets: { type: "boolean", default: true, describe: "Leave the S3 secrets out of the script" },
 });

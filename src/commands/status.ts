@@ -29,7 +29,7 @@ export const statusCommand = defineCommand({
     const { maxAge, json, ...aws } = flags;
     const status = await catalogStatus({ ...aws, ...mfaPrompt(signal), catalog: catalogPathOf(invocation), signal });
     const tooOld = maxAge !== undefined && status.age > maxAge;
-    const ok = !tooOld && !status.tables.some((table) => table.stale);
+    const ok = !tooOld && ![...status.tables, ...status.views].some((one) => one.stale);
     const { age, ...findings } = status;
     const ageSeconds = Math.floor(age / 1000);
     await (json ? writeJson({ ok, tooOld, ageSeconds, ...jsonOf(findings) }) : writeOut(statusText(status, tooOld)));

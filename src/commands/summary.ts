@@ -4,6 +4,7 @@ import { groupBy } from "../model/group-by.ts";
 import type { TableName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
+import type { ViewSummary } from "../model/views.ts";
 import { freshText } from "./fresh-text.ts";
 import { mirrorReportText, mirrorText } from "./mirror-text.ts";
 import { formatBytes, formatCount, formatDuration, formatTable, printable } from "./print.ts";
@@ -14,6 +15,7 @@ const MOST_SHOWN = 20;
 interface Findings {
   readonly builtAt: number;
   readonly tables: readonly TableSummary[];
+  readonly views: readonly ViewSummary[];
   readonly problems: readonly Problem[];
 }
 
@@ -28,11 +30,12 @@ export function exitCodeOf(findings: Findings): number {
 }
 
 function countsOf(findings: Findings) {
-  const { tables } = findings;
+  const { tables, views } = findings;
   const stale = tables.filter((table) => table.stale).length;
   return {
     built: tables.length - stale,
-    stale,
+    views: views.length,
+    stale: stale + views.filter((view) => view.stale).length,
     empty: tables.filter(isEmpty).length,
     live: tables.filter((table) => table.live).length,
     skipped: withStatus(findings, "skipped").length,
@@ -54,13 +57,20 @@ export function jsonOf<T extends Findings>(report: T) {
   return { counts: countsOf(report), ...report, builtAt: iso(report.builtAt), tables };
 }
 
-/** `3 tables, 120 files, 1.5 GB (1 empty, 2 skipped)` */
+/** `3 tables, 2 views, 120 files, 1.5 GB (1 empty, 2 skipped)` */
 function totalsLine(findings: Findings): string {
-  const { files, bytes, built: _, ...others } = countsOf(findings);
+  const { files, bytes, built: _, views: _views, ...others } = countsOf(findings);
   const remarks = Object.entries(others).flatMap(([what, count]) =>
     count ? [`${formatCount(count)} ${what === "live" ? "read through a DuckDB extension" : what}`] : [],
   );
-  const totals = `${formatCount(findings.tables.length, "table")}, ${formatCount(files, "file")}, ${formatBytes(bytes)}`;
+  const macros = findings.views.filter(({ kind }) => kind !== "view").length;
+  const defined = Object.entries({ view: findings.views.length - macros, macro: macros });
+  const totals = [
+    formatCount(findings.tables.length, "table"),
+    ...defined.flatMap(([what, count]) => (count ? [formatCount(count, what)] : [])),
+    formatCount(files, "file"),
+    formatBytes(bytes),
+  ].join(", ");
   return remarks.length > 0 ? `${totals} (${remarks.join(", ")})` : totals;
 }
 
@@ -98,11 +108,14 @@ function problemLines(findings: Findings, now: number, most: number): string[] {
   const failed = withStatus(findings, "failed");
   const isHeldBack = ({ code }: Problem) => code === "suspect-loss" || code === "other-origin";
   const stale = findings.tables.filter((table) => table.stale);
+  const staleViews = findings.views.flatMap((view): Remark[] =>
+    view.stale ? [[nameOf(view), "kept as last defined"]] : [],
+  );
   return [
     ...section("Skipped", remarks(withStatus(findings, "skipped")), most),
     ...section("Failed", remarks(failed.filter((problem) => !isHeldBack(problem)))),
     ...section("Held back", remarks(failed.filter(isHeldBack))),
-    ...section("Stale", ages(stale, "kept as listed", now)),
+    ...section("Stale", [...ages(stale, "kept as listed", now), ...staleViews]),
   ];
 }
 
@@ -151,7 +164,7 @@ export function summaryLines(report: BuildReport, elapsed: number, verb = "Built
     : `Dry run, nothing written. ${report.out} would have`;
   return [
     `${opening}: ${totalsLine(report)}.`,
-    ...changeLines(report.changes, report.tables.length),
+    ...changeLines(report.changes, report.tables.length + report.views.length),
     ...(report.mirror ? [mirrorReportText(report.mirror, report.written)] : []),
     ...mirrorLines(report, MOST_SHOWN, report.written),
     ...detailLines(report, MOST_SHOWN),
@@ -189,5 +202,10 @@ export function listText(findings: Findings): string {
   });
   const heading = ["Table", "Format", "Keys", "Partitions", "Files", "Size", "Location"];
   const lines = [`${totalsLine(findings)}.`, ...detailLines(findings)].map((line) => `${printable(line)}\n`);
-  return (rows.length > 0 ? `${formatTable(heading, rows, { right: [3, 4, 5] })}\n` : "") + lines.join("");
+  const views = findings.views.map((view) => [nameOf(view), view.kind, view.dialect, view.file ?? "Glue"]);
+  return [
+    rows.length > 0 ? `${formatTable(heading, rows, { right: [3, 4, 5] })}\n` : "",
+    views.length > 0 ? `${formatTable(["View", "Kind", "Dialect", "Defined in"], views)}\n` : "",
+    ...lines,
+  ].join("");
 }

@@ -12,6 +12,7 @@ import {
   sortTables,
   type TableSnapshot,
 } from "../model/snapshot.ts";
+import type { NamedView } from "../model/views.ts";
 import { DEFAULT_CONCURRENCY } from "../storage/aws/clients.ts";
 import { fileBudget } from "../storage/file-budget.ts";
 import { type FreshOptions, withFreshWindow } from "./fresh/window.ts";
@@ -58,6 +59,7 @@ export interface WalkOptions extends Pick<DiscoveryContext, "onGlueDatabase"> {
 
 export type Finding =
   | { readonly kind: "table"; readonly table: CatalogTable }
+  | { readonly kind: "view"; readonly view: NamedView }
   | { readonly kind: "problem"; readonly problem: Problem; readonly source: SourceKind };
 
 export interface Discovery {
@@ -76,35 +78,35 @@ const FATAL_CODES = ["missing-credentials", "missing-region"];
 /**
  * Walks the sources and lists every selected table. A table that fails is among the snapshot's `problems`; it throws
  * when a source cannot be walked at all, when nothing matches, and when two tables need one name.
- *
- * @example
- * const snapshot = await discover({ region: "eu-west-1", include: ["^sales$"] });
+ * The library's `discover`, in build/discover-catalog.ts, adds the views.
  */
 export async function discover(options: DiscoverOptions = {}): Promise<Snapshot> {
-  const { tables, ...rest } = await discoverAs(options, (table) => table);
-  return { ...rest, tables };
+  const { builtAt, tables, problems } = await discoverAs(options, (table) => table);
+  return { builtAt, tables, problems };
 }
 
-/** `discover`, keeping only what `keep` makes of each table. */
+/** `discover`, keeping only what `keep` makes of each table, and with the definitions of the views. */
 export async function discoverAs<T extends Pick<CatalogTable, "schema" | "view">>(
   options: DiscoverOptions,
   keep: (table: CatalogTable) => T,
-): Promise<{ builtAt: number; tables: T[]; problems: Problem[] }> {
+): Promise<{ builtAt: number; tables: T[]; namedViews: NamedView[]; problems: Problem[] }> {
   const session = await openSession(options);
   try {
     const { builtAt, findings } = startDiscovery(session, options);
     const claimNames = nameRegister();
     const tables: T[] = [];
+    const namedViews: NamedView[] = [];
     const problems: Problem[] = [];
     for await (const finding of findings) {
       if (finding.kind === "problem") problems.push(finding.problem);
+      else if (finding.kind === "view") namedViews.push(finding.view);
       else {
         claimNames(finding.table);
         tables.push(keep(finding.table));
       }
     }
-    assertSomethingFound(tables.length, problems, options);
-    return { builtAt, tables: sortTables(tables), problems: sortProblems(problems) };
+    assertSomethingFound(tables.length + namedViews.length, problems, options);
+    return { builtAt, tables: sortTables(tables), namedViews, problems: sortProblems(problems) };
   } finally {
     session.close();
   }
@@ -135,6 +137,9 @@ export function startDiscovery(
 
   async function settle([source, entry]: [SourceKind, SourceEntry]): Promise<[Finding, (() => void)?]> {
     if (entry.kind === "problem") return [{ ...entry, source }];
+    if (entry.kind === "view") {
+      return [{ kind: "view", view: { ...nameTable(entry, options), definition: entry.definition } }];
+    }
     const { definition } = entry.table;
     tell?.({ kind: "found", database: definition.database, table: definition.name });
     const { store, release } = takeShare();
@@ -175,6 +180,7 @@ export function startDiscovery(
 
 function subjectOf(finding: Finding): Pick<TableDefinition, "database" | "name"> {
   if (finding.kind === "table") return finding.table.definition;
+  if (finding.kind === "view") return finding.view.definition;
   return { database: finding.problem.database, name: finding.problem.table ?? "" };
 }
 

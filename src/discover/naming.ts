@@ -18,7 +18,9 @@ const RESERVED_SCHEMAS = ["information_schema", "pg_catalog", "system", "temp"];
 
 const NEXT_STEP = "Set them apart with --schema-template or --view-prefix, or leave one out with --exclude.";
 
-export function nameTable({ definition, placeholders }: SourceTable, options: NamingOptions): TableName {
+type Nameable = Pick<SourceTable, "placeholders"> & { readonly definition: { database: string; name: string } };
+
+export function nameTable({ definition, placeholders }: Nameable, options: NamingOptions): TableName {
   const values = new Map(Object.entries({ database: definition.database, ...placeholders }));
   const fill = (template: string, flag: string) =>
     template.replace(/\{([^{}]*)\}/g, (placeholder, key: string) => {

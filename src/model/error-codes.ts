@@ -30,5 +30,5 @@ export type ErrorCode =
   | "invalid-metadata" | "no-delta-log" | "delta-log-gap" | "invalid-flowfile-catalog" | "invalid-glue-json"
   | "truncated-save" | "saved-twice" | "table-not-saved" | "partitions-not-saved" | "unreadable-file"
   // Queries
-  | "untranslatable-sql"
+  | "untranslatable-sql" | "missing-table" | "invalid-sql-file"
   | "invalid-query" | "not-a-select" | "query-failed" | "file-gone" | "missing-extension" | "s3-secret";

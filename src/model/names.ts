@@ -19,7 +19,9 @@ export function nameKey(...parts: readonly string[]): string {
 }
 
 /** A table as its source knows it, whatever DuckDB calls it. */
-export function identityOf({ source, database, name }: TableDefinition): string {
+export type SourceIdentity = Pick<TableDefinition, "source" | "database" | "name">;
+
+export function identityOf({ source, database, name }: SourceIdentity): string {
   return JSON.stringify([source, database, name]);
 }
 

@@ -3,6 +3,7 @@ import type { ErrorCode } from "./error-codes.ts";
 import type { FreshWindow } from "./fresh.ts";
 import type { Mirror } from "./mirror.ts";
 import { comparePaths } from "./path-order.ts";
+import type { CatalogView, NamedView } from "./views.ts";
 
 export interface DataFile {
   /** The rest of the path after the partition's `prefix`. It may hold slashes. */
@@ -120,6 +121,10 @@ export interface Snapshot {
   /** Epoch milliseconds; also the NOW of date projections. */
   readonly builtAt: number;
   readonly tables: readonly CatalogTable[];
+  /** Athena's views and the user's own, each after those that it reads. */
+  readonly views?: readonly CatalogView[];
+  /** The definitions that did not become views. `problems` says why. */
+  readonly skippedViews?: readonly NamedView[];
   readonly problems: readonly Problem[];
 }
 

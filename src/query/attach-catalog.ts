@@ -1,7 +1,15 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { describeObject, dropStatements, ownershipOf, takenNames } from "../build/objects.ts";
+import { type CatalogOptions, discoverCatalog } from "../build/discover-catalog.ts";
+import {
+  describeObject,
+  dropStatements,
+  type Ownership,
+  ownershipOf,
+  takenNames,
+  takenViews,
+} from "../build/objects.ts";
 import { openStoredCatalog } from "../build/stored-catalog.ts";
-import { type DiscoverOptions, discover } from "../discover/discover.ts";
+import { withoutTakenViews } from "../build/views/settle-views.ts";
 import { name, type Sql, sql, text } from "../duckdb/sql.ts";
 import { connectionSetup, directBuckets } from "../emit/catalog/connection-setup.ts";
 import { catalogStatements } from "../emit/catalog/statements.ts";
@@ -21,7 +29,7 @@ export interface Connection {
   runAndReadAll(sql: string): Promise<{ getRows(): unknown[][] }>;
 }
 
-export interface AttachOptions extends DiscoverOptions, EmitOptions {
+export interface AttachOptions extends CatalogOptions, EmitOptions {
   /** The DuckDB database that gets the catalog, `glue` by default. Where there is none, one is attached in memory. */
   readonly database?: string;
   /** Attach this snapshot, and discover nothing. */
@@ -40,7 +48,7 @@ export interface AttachOptions extends DiscoverOptions, EmitOptions {
 export async function attachCatalog(connection: Connection, options: AttachOptions = {}): Promise<Snapshot> {
   const { database = "glue", signal, onProgress } = options;
   checkProxy(options.proxy);
-  const snapshot = options.snapshot ?? (await discover(options));
+  let snapshot = options.snapshot ?? (await discoverCatalog(options));
   const run = (statement: Sql) => {
     signal?.throwIfAborted();
     onProgress?.({ kind: "statement", sql: statement });
@@ -58,7 +66,9 @@ export async function attachCatalog(connection: Connection, options: AttachOptio
   await run(sql`BEGIN`);
   try {
     await run(sql`USE ${name(database, "main")}`);
-    for (const statement of await dropEarlierCatalog(connection as DuckDBConnection, snapshot)) await run(statement);
+    const { ours, theirs } = await ownershipIn(connection as DuckDBConnection, snapshot);
+    snapshot = withoutTakenViews(snapshot, takenViews(theirs), onProgress);
+    for (const statement of dropStatements(ours)) await run(statement);
     for (const statement of catalogStatements(snapshot, options, onFailure)) await run(statement);
     await run(sql`COMMIT`);
   } catch (error) {
@@ -110,13 +120,13 @@ async function setUp(
   }
 }
 
-/** Drops an earlier catalog's views and macros, and never replaces one of the caller's own. */
-async function dropEarlierCatalog(connection: DuckDBConnection, { tables }: Snapshot): Promise<Sql[]> {
+/** Tells an earlier catalog's objects from the caller's own, and throws if a table would replace one of those. */
+async function ownershipIn(connection: DuckDBConnection, { tables }: Snapshot): Promise<Ownership> {
   const database = String((await connection.runAndReadAll("SELECT current_database()")).getRows()[0]?.[0]);
   const { ours, theirs } = await ownershipOf(connection, database, await openStoredCatalog(connection, database), "");
   const takenBy = takenNames(theirs);
   const [taken] = tables.flatMap((table) => ownedNames(table).flatMap((own) => takenBy(table.schema, own) ?? []));
-  if (!taken) return dropStatements(ours);
+  if (!taken) return { ours, theirs };
   throw new CatalogError(
     "name-taken",
     `The catalog would replace your ${describeObject(taken)} in ${database}; choose another database, or a viewPrefix.`,

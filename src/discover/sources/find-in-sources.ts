@@ -1,6 +1,7 @@
 import { CatalogError, UnsupportedError } from "../../model/errors.ts";
 import { foldName } from "../../model/names.ts";
 import type { Problem } from "../../model/snapshot.ts";
+import { IsViewError } from "../../model/views.ts";
 import type { DiscoveryContext, Selection, Source, SourceTable } from "./source.ts";
 
 const same = (a: string, b: string) => foldName(a) === foldName(b);
@@ -21,6 +22,7 @@ export async function findInSources(
   for (const source of sources) {
     for await (const entry of source(selection, context)) {
       if (entry.kind === "table") tables.push(entry.table);
+      else if (entry.kind === "view") throw new IsViewError(entry.definition);
       // What is skipped without a table's name, such as a crawl's stray files, says nothing of this table.
       else if (entry.problem.table !== undefined || entry.problem.status === "failed") problem ??= entry.problem;
     }

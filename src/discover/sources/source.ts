@@ -1,5 +1,6 @@
 import type { RegisteredPartition, TableDefinition } from "../../model/definition.ts";
 import type { Note, Partition, Problem, TableSnapshot } from "../../model/snapshot.ts";
+import type { ViewDefinition } from "../../model/views.ts";
 import type { ListingContext } from "../../storage/store.ts";
 
 /** What sources and listings share during one run. */
@@ -25,7 +26,9 @@ export interface SourceTable {
 }
 
 export type SourceEntry =
-  { readonly kind: "table"; readonly table: SourceTable } | { readonly kind: "problem"; readonly problem: Problem };
+  | { readonly kind: "table"; readonly table: SourceTable }
+  | { readonly kind: "view"; readonly definition: ViewDefinition }
+  | { readonly kind: "problem"; readonly problem: Problem };
 
 /** `--include` and `--exclude`. */
 export interface Selection {
@@ -42,7 +45,7 @@ export interface BuiltTables {
 }
 
 /**
- * Yields every selected table. A table or database that goes wrong is a `problem` entry; the source throws only
+ * Yields every selected table and view. A table or database that goes wrong is a `problem` entry; the source throws only
  * where it cannot be walked at all.
  */
 export type Source = (

@@ -3,8 +3,16 @@
 
 import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { formatName } from "../../model/definition.ts";
-import { type CatalogTable, countBytes, countFiles, type DataFile, type Snapshot } from "../../model/snapshot.ts";
+import {
+  type CatalogTable,
+  countBytes,
+  countFiles,
+  type DataFile,
+  type Snapshot,
+  sortTables,
+} from "../../model/snapshot.ts";
 import { withoutTextRanges } from "../../model/statistics.ts";
+import type { CatalogView, NamedView } from "../../model/views.ts";
 import type { EmitOptions } from "../options.ts";
 import { asScript, storedSetup } from "./connection-setup.ts";
 
@@ -48,6 +56,18 @@ const TABLES = {
     sizes: "BIGINT[]",
     modified_ms: "BIGINT[]",
     file_details: "VARCHAR",
+  },
+  views: {
+    schema_name: "VARCHAR",
+    view_name: "VARCHAR",
+    source_database: "VARCHAR",
+    source_table: "VARCHAR",
+    file: "VARCHAR",
+    kind: "VARCHAR",
+    dialect: "VARCHAR",
+    stale: "BOOLEAN",
+    sql: "VARCHAR",
+    details: "VARCHAR",
   },
   problems: {
     source_database: "VARCHAR",
@@ -132,7 +152,34 @@ export function closingStatements(report: Report, options: EmitOptions = {}): Sq
       seal: report.seal,
     }),
   };
-  return [...insert("problems", problems), ...insert("build", [build])].map(({ statement }) => statement(text));
+  const views = [...(report.views ?? []), ...sortTables(report.skippedViews ?? [])].map(viewRow);
+  const inserts = [...insert("views", views), ...insert("problems", problems), ...insert("build", [build])];
+  return inserts.map(({ statement }) => statement(text));
+}
+
+/** One that was skipped has only its definition. */
+function viewRow({
+  schema,
+  view,
+  kind,
+  dialect,
+  stale,
+  sql: query,
+  ...details
+}: NamedView & Partial<CatalogView>): Row<"views"> {
+  const { database, name: table, file } = details.definition;
+  return {
+    schema_name: schema,
+    view_name: view,
+    source_database: database,
+    source_table: table,
+    file: file?.path,
+    kind,
+    dialect,
+    stale: stale === true,
+    sql: query,
+    details: JSON.stringify(details),
+  };
 }
 
 function tableRow(table: CatalogTable): Row<"tables"> {

@@ -3,6 +3,7 @@ import { CatalogError } from "../../model/errors.ts";
 import { problemOf } from "../../model/problem.ts";
 import type { CatalogTable, Problem, Snapshot } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
+import { viewStatements } from "../views/sql-views.ts";
 import { tableStatements } from "../views/table-objects.ts";
 import { closingStatements, listingStatements, openingStatements } from "./listing-tables.ts";
 
@@ -34,6 +35,7 @@ export function* statementGroups(
       onFailure?.(table, problem);
     }
   }
+  for (const view of snapshot.views ?? []) yield [`${view.schema}.${view.view}`, viewStatements(view)];
   yield ["The listing", listingStatements(tables)];
   yield ["The report", closingStatements({ ...snapshot, problems }, options)];
 }

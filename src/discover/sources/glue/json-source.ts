@@ -17,6 +17,7 @@ import {
 } from "./saved-catalog.ts";
 import { checkPartition, checkTable } from "./saved-records.ts";
 import { tableOf } from "./table.ts";
+import { entryInsteadOfTable } from "./view.ts";
 
 /** The tables in saved answers of `aws glue`. A location may be local, and relative to its table's file. */
 export function glueJsonSource(paths: readonly string[]): Source {
@@ -31,7 +32,7 @@ export function glueJsonSource(paths: readonly string[]): Source {
           if (!selection.table(database, name)) continue;
           yield savedTable(catalog, table, { database, name }, context).then(
             (table) => ({ kind: "table", table }) as const,
-            (error) => ({ kind: "problem", problem: problemOf({ database, name }, error) }) as const,
+            (error) => entryInsteadOfTable({ database, name }, error),
           );
         }
         assertWhole(target, "tables");
@@ -62,7 +63,7 @@ async function savedTable(
   const saved = target?.records.length ? target : listed;
   const { record, file } = recordOf(saved);
   // Glue fills a link's record in with its target's, where the caller may see that.
-  if (link && !record.StorageDescriptor?.Location) {
+  if (link && !record.StorageDescriptor?.Location && !record.ViewOriginalText && !record.ViewDefinition) {
     throw notSaved("dead-link", `it links to ${link.DatabaseName}.${link.Name}, which was`, "get-table");
   }
   const folder = dirname(resolve(file));
@@ -90,7 +91,13 @@ async function savedTable(
 function recordOf({ records: [first, ...others] }: SavedTable): { record: Table; file: string } {
   if (!first) throw notSaved("table-not-saved", "its partitions were saved, but the table itself was", "get-table");
   const record = checkTable(first);
-  const essence = (table: Table) => [table.StorageDescriptor, table.PartitionKeys, table.Parameters];
+  const essence = (table: Table) => [
+    table.StorageDescriptor,
+    table.PartitionKeys,
+    table.Parameters,
+    table.ViewOriginalText,
+    table.ViewDefinition,
+  ];
   const other = others.find((saved) => !isDeepStrictEqual(essence(checkTable(saved)), essence(record)));
   if (!other) return { record, file: first.file };
   throw new CatalogError("saved-twice", `${first.file} and ${other.file} define it differently; keep only one.`);

@@ -31,12 +31,12 @@ const SKIPPED: readonly { code: ErrorCode; matches(record: Table): unknown; reas
     matches: (record) =>
       (/VIEW$/i.test(record.TableType ?? "") || record.IsMultiDialectView || record.IsMaterializedView) &&
       !record.Parameters?.metadata_location,
-    reason: "it is a view, whose SQL was written for another engine; create it in DuckDB over its tables.",
+    reason: "it is a view whose SQL was not written for Athena; define it in a file for --sql.",
   },
   {
     code: "view",
     matches: (record) => setting(record, "table_type") === "iceberg-view",
-    reason: "it is an Iceberg view, whose SQL was written for another engine; create it in DuckDB over its tables.",
+    reason: "it is an Iceberg view, whose SQL was written for another engine; define it in a file for --sql.",
   },
   {
     code: "hudi",

@@ -1,4 +1,4 @@
-import type { Partition, Table } from "@aws-sdk/client-glue";
+import type { Partition, Table, ViewDialect } from "@aws-sdk/client-glue";
 import { z } from "zod";
 import { CatalogError } from "../../../model/errors.ts";
 
@@ -28,6 +28,13 @@ const descriptor = maybe(
   }),
 );
 
+const representation = z.object({
+  Dialect: maybe(z.custom<ViewDialect>((dialect) => typeof dialect === "string")),
+  ViewOriginalText: text,
+  ViewExpandedText: text,
+  IsStale: flag,
+});
+
 const table = z.object({
   Name: z.string(),
   Description: text,
@@ -38,6 +45,8 @@ const table = z.object({
   TargetTable: maybe(z.object({ DatabaseName: text, Name: text })),
   FederatedTable: maybe(z.object({})),
   IsRegisteredWithLakeFormation: flag,
+  ViewOriginalText: text,
+  ViewDefinition: maybe(z.object({ Representations: maybe(z.array(representation)) })),
   IsMultiDialectView: flag,
   IsMaterializedView: flag,
 });

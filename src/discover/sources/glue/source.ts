@@ -2,7 +2,8 @@ import type { Database, Table } from "@aws-sdk/client-glue";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { normaliseLocation } from "../../../model/location.ts";
 import { foldName } from "../../../model/names.ts";
-import { problemOf, within } from "../../../model/problem.ts";
+import { within } from "../../../model/problem.ts";
+import { IsViewError } from "../../../model/views.ts";
 import type { Aws } from "../../../storage/aws/clients.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
 import { jsonSchemaColumns } from "../../metadata/schemas/json-schema.ts";
@@ -13,6 +14,7 @@ import { interleave } from "./interleave.ts";
 import { assertNotFederated } from "./kinds.ts";
 import { reportOtherCatalogs } from "./other-catalogs.ts";
 import { tableOf } from "./table.ts";
+import { entryInsteadOfTable } from "./view.ts";
 
 /** The tables of a live Glue Data Catalog. Databases are walked side by side, so their tables come in no set order. */
 export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source {
@@ -21,7 +23,7 @@ export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source 
 
     function problem(subject: { database: string; name?: string }, error: unknown): SourceEntry {
       context.signal?.throwIfAborted();
-      return { kind: "problem", problem: problemOf(subject, error) };
+      return entryInsteadOfTable(subject, error);
     }
 
     async function entryOf(address: DatabaseAddress, database: string, record: Table): Promise<SourceEntry> {
@@ -82,7 +84,7 @@ export async function getGlueTable(
     const found = await resolve(api, address, spelling, record, context);
     return { ...found.table, record: found.record };
   } catch (error) {
-    throw within(`${database}.${table}`, error);
+    throw error instanceof IsViewError ? error : within(`${database}.${table}`, error);
   }
 }
 

@@ -3,6 +3,7 @@ import type { Layout, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { parseHiveType } from "../../../model/hive-types.ts";
 import type { Note } from "../../../model/snapshot.ts";
+import { IsViewError } from "../../../model/views.ts";
 import { icebergFormat } from "../../metadata/iceberg/metadata-files.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
 import { type DeclaredColumn, tableColumns } from "../../metadata/schemas/columns.ts";
@@ -13,6 +14,7 @@ import { type PartitionOrigin, registeredPartitions } from "./partitions.ts";
 import { formatOf } from "./serdes/format-of.ts";
 import { sparkFormatOf } from "./serdes/spark.ts";
 import { sparkLocation, sparkTableColumns } from "./spark-record.ts";
+import { viewOf } from "./view.ts";
 
 /** What differs between live Glue and saved records. */
 interface RecordOrigin extends PartitionOrigin {
@@ -24,12 +26,14 @@ type Shape = Omit<TableDefinition, "source" | "database" | "name" | "comment"> &
 
 const TEMPLATE = "storage.location.template";
 
-/** Turns a Glue record into a table, under the name that its database or link gives it. */
+/** Turns a Glue record into a table, under the name that its database or link gives it. A view throws an IsViewError. */
 export async function tableOf(
   record: Table,
   { database, name }: { database: string; name: string },
   origin: RecordOrigin,
 ): Promise<SourceTable> {
+  const view = viewOf(record, { database, name });
+  if (view) throw new IsViewError(view);
   const { notes = [], ...shape } = await shapeOf(record, origin);
   const comment = record.Description || record.Parameters?.comment;
   const definition: TableDefinition = { source: "glue", database, name, ...(comment && { comment }), ...shape };
