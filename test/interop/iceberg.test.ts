@@ -82,14 +82,11 @@ async function expectRows(record, expected, label, filters = FILTERS) {
   expect(catalog.problems, label).toEqual([]);
   await onEachEngine(catalog, async (rows, version) => {
     const ours = "(SELECT COLUMNS(lambda c: c <> '_partition_time') FROM db.t)";
+    // Trino marks a time of day as UTC, so its copy is cast to the view's types.
+    await rows(`CREATE OR REPLACE TEMP TABLE theirs AS FROM ${ours} WHERE false`);
+    if (expected) await rows(`INSERT INTO theirs FROM ${expected}`);
     for (const where of filters) {
-      const select = (from) =>
-        rows(`FROM ${from} WHERE ${where} ORDER BY ALL`).then((found) => found.map(Object.entries));
-      // Trino marks a time of day as UTC, so the copy is cast to the view's types.
-      const theirs = `(FROM ${ours} WHERE false)`;
-      await rows(
-        `CREATE OR REPLACE TEMP TABLE theirs AS ${theirs}; ${expected ? `INSERT INTO theirs FROM ${expected}` : ""}`,
-      );
+      const select = async (from) => (await rows(`FROM ${from} WHERE ${where} ORDER BY ALL`)).map(Object.entries);
       expect(await select(ours), `${label}, DuckDB ${version}, WHERE ${where}`).toEqual(await select("theirs"));
     }
     const names = async (from) => (await rows(`DESCRIBE FROM ${from}`)).map((column) => column.column_name);

@@ -94,12 +94,13 @@ const [BYTES, COUNT, META] = ["bytes", "long", { type: "map", values: "string" }
 );
 const types = new Map();
 
-function avroFile(schema, records, meta = {}) {
+/** An Avro container of one block. `pack` compresses it as `codec` does. */
+export function avroFile(schema, records, meta = {}, { codec = "deflate", pack = deflateRawSync } = {}) {
   const text = JSON.stringify(schema);
   if (!types.has(text)) types.set(text, avro.Type.forSchema(schema, { registry: { long: LONG }, wrapUnions: false }));
   const sync = randomBytes(16);
-  const header = META.toBuffer({ ...meta, "avro.schema": text, "avro.codec": "deflate" });
-  const data = deflateRawSync(Buffer.concat(records.map((one) => types.get(text).toBuffer(one))));
+  const header = META.toBuffer({ ...meta, "avro.schema": text, "avro.codec": codec });
+  const data = pack(Buffer.concat(records.map((one) => types.get(text).toBuffer(one))));
   const block = records.length > 0 ? [COUNT.toBuffer(records.length), BYTES.toBuffer(data), sync] : [];
   return Buffer.concat([Buffer.from("Obj\x01"), header, sync, ...block]);
 }
@@ -177,7 +178,8 @@ export function icebergWriter({ root, put, schemas, specs = [[]], version = 2, p
     manifest(files, { sequence = 1, spec: specId = specs.length - 1 } = {}) {
       const spec = specs[specId];
       const content = files.some((file) => file.content) ? 1 : 0;
-      const partition = spec.map((one) => optional(partitionId(one), one.name, one.type));
+      // A reader must go by field id, and so the order is not the spec's.
+      const partition = spec.map((one) => optional(partitionId(one), one.name, one.type)).reverse();
       const entries = files.map((file) => entryOf(file, spec));
       const bytes = avroFile(manifestSchema(partition, version), entries, {
         schema: JSON.stringify(schemaAt(schemas.length - 1)),

@@ -36,6 +36,7 @@ function fileField({ name, type }: Column, origin: Origin, scalar: Scalar): Stor
 /** The type with the file's names for its struct fields, and without those that the file lacks. */
 function fileType(type: ColumnType, origin: Origin, scalar: Scalar): StoredType {
   const { inner, witness } = origin;
+  if (isUnmarkedUuid(type, origin)) return { kind: "binary" };
   if (!inner) return scalar(type, origin);
   if (type.kind === "struct") {
     const fields = type.fields.flatMap((field, at) =>
@@ -52,8 +53,9 @@ function fileType(type: ColumnType, origin: Origin, scalar: Scalar): StoredType 
 
 function renamed(value: Sql, type: ColumnType, origin: Origin, depth: number): Sql {
   if (origin.absent) return sql`${text(origin.default)}::${typeSql(type)}`;
+  if (isUnmarkedUuid(type, origin)) return sql`hex(${value})::UUID`;
   const { inner = [] } = origin;
-  if (!inner.some(changesNames)) return value;
+  if (!hasChangesInside(type, origin)) return value;
   const descend = (part: Sql, partType: ColumnType, at: number) => renamed(part, partType, inner[at] ?? {}, depth + 1);
   const variable = sql`part${depth}`;
   switch (type.kind) {
@@ -75,6 +77,14 @@ function renamed(value: Sql, type: ColumnType, origin: Origin, depth: number): S
   }
 }
 
-function changesNames({ name, absent, inner = [] }: Origin): boolean {
-  return name !== undefined || absent === true || inner.some(changesNames);
+function hasChangesInside(type: ColumnType, { inner = [] }: Origin): boolean {
+  return inner.some((origin, at) => {
+    const part = innerTypes(type)[at] as ColumnType;
+    return origin.name !== undefined || origin.absent || isUnmarkedUuid(part, origin) || hasChangesInside(part, origin);
+  });
+}
+
+/** Iceberg's Java library has long written a UUID as 16 plain bytes. */
+function isUnmarkedUuid(type: ColumnType, origin: Origin): boolean {
+  return type.kind === "uuid" && origin.type?.kind === "binary";
 }

@@ -135,6 +135,23 @@ describe("files without field ids", () => {
   });
 });
 
+test("a partition column that a file with field ids lacks has the partition's value, though it is no key", async () => {
+  const specs = [[part(2, "identity", "ratio", "double"), part(3, "identity", "code", "bytes")]];
+  const table = await icebergTable({ schemas: [[ID, field(2, "ratio", "double"), field(3, "code", "binary")]], specs });
+  const file = await table.data("SELECT 1::BIGINT AS id", { fields: [ID], partition: [0.5, Buffer.of(0, 255)] });
+  const { rows } = await table.build([table.manifest([file])]);
+  expect(await rows("SELECT id, ratio, hex(code) AS code FROM db.t")).toEqual([{ id: "1", ratio: 0.5, code: "00FF" }]);
+});
+
+test("a UUID that the file holds as plain bytes is read as one", async () => {
+  const uuid = "f79c3e09-677c-4bbd-a479-3f349cb785e7";
+  const table = await icebergTable({ schemas: [[field(1, "ref", "uuid"), field(2, "refs", listOf(3, "uuid"))]] });
+  const file = await table.data(`SELECT unhex('${uuid.replaceAll("-", "")}') AS ref, [ref, NULL] AS refs`);
+  await onEachEngine(await table.build([table.manifest([file])]), async (rows) => {
+    expect(await rows(`FROM db.t WHERE ref = '${uuid}'`)).toEqual([{ ref: uuid, refs: [uuid, null] }]);
+  });
+});
+
 test("timestamps are the same in every time zone, however the file marks them", async () => {
   const table = await icebergTable({ schemas: [[field(1, "plain", "timestamp"), field(2, "zoned", "timestamptz")]] });
   const [plain, zoned] = ["TIMESTAMP '2026-03-14 09:00:00'", "TIMESTAMPTZ '2026-03-14 09:00:00Z'"];

@@ -12,7 +12,7 @@ import { invalidMetadata } from "../schemas/json.ts";
 export type Wanted = { readonly [field: string]: true | Wanted };
 
 interface RecordSchema {
-  readonly fields: readonly { readonly name: string; readonly type: unknown }[];
+  readonly fields: readonly { readonly name: string; readonly type: unknown; readonly "field-id"?: number }[];
 }
 
 const SYNC_BYTES = 16;
@@ -121,9 +121,23 @@ function narrowed(record: RecordSchema, wanted: Wanted): RecordSchema {
   const fields = record.fields.flatMap((field) => {
     const inner = Object.hasOwn(wanted, field.name) ? wanted[field.name] : undefined;
     if (!inner) return [];
-    return [inner === true ? field : { ...field, type: narrowed(field.type as RecordSchema, inner) }];
+    return [inner === true ? field : { ...field, type: narrowedType(field.type, inner) }];
   });
   return { ...record, fields };
+}
+
+/** BigQuery makes every field a union with null. */
+function narrowedType(type: unknown, wanted: Wanted): unknown {
+  if (Array.isArray(type)) return type.map((member) => narrowedType(member, wanted));
+  return type === "null" ? type : narrowed(type as RecordSchema, wanted);
+}
+
+/** The field ids of the record that this path of names leads to. */
+export function fieldIdsAt({ meta }: AvroFile<unknown>, path: readonly string[]): (number | undefined)[] {
+  const step = (record: RecordSchema | undefined, name: string) =>
+    [record?.fields.find((field) => field.name === name)?.type].flat().find((type) => type !== "null") as RecordSchema;
+  const record = path.reduce(step, JSON.parse(meta["avro.schema"] as string));
+  return record?.fields.map((field) => field["field-id"]) ?? [];
 }
 
 /** A Snappy block starts with its plain length as a varint, and Avro ends it with a checksum. */

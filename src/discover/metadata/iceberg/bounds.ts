@@ -6,8 +6,7 @@ import { isTemporal } from "../../../projection/key-value.ts";
 import { MOST_BOUNDED_COLUMNS } from "../table-files/limits.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
 import type { Entry, PartitionTuple } from "./manifests.ts";
-import type { TableMetadata } from "./metadata.ts";
-import { specOf } from "./partitioning.ts";
+import { specOf, type TableMetadata } from "./metadata.ts";
 import { sourceRange } from "./transforms.ts";
 
 type Bounds = NonNullable<DataFile["bounds"]>;

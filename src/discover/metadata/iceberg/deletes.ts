@@ -1,6 +1,6 @@
 // Every kind of delete becomes the positions of the deleted rows, so that a query needs no file but the data's own.
 import pMap from "p-map";
-import { encodeDeleted, uniteDeleted } from "../../../model/deleted-rows.ts";
+import { countDeleted, encodeDeleted, uniteDeleted } from "../../../model/deleted-rows.ts";
 import { messageOf } from "../../../model/errors.ts";
 import { groupBy } from "../../../model/group-by.ts";
 import { invalidMetadata } from "../schemas/json.ts";
@@ -35,6 +35,7 @@ export async function deletedRows(entries: readonly Entry[], table: EqualityCont
   // A deletion vector takes the place of the file's earlier position deletes.
   const hasVector = new Set(byPosition.filter(({ isVector }) => isVector).map(({ file }) => file));
   const applying = found.concat(byPosition.filter(({ file, isVector }) => isVector || !hasVector.has(file)));
+  assertFewDeleted(applying.reduce((rows, { deleted }) => rows + countDeleted(deleted), 0));
   const byFile = [...groupBy(applying, ({ file }) => file)];
   return new Map(byFile.map(([file, all]) => [file, uniteDeleted(all.map(({ deleted }) => deleted))]));
 }

@@ -9,11 +9,18 @@ import type { SchemaField } from "../table-files/schema-fields.ts";
 import { boundedColumns, boundsReader } from "./bounds.ts";
 import { deletedRows, isData } from "./deletes.ts";
 import { type Entry, type PartitionTuple, readEntries } from "./manifests.ts";
-import type { TableMetadata } from "./metadata.ts";
-import { type Partitioning, partitioningOf, specOf } from "./partitioning.ts";
+import { specOf, type TableMetadata } from "./metadata.ts";
+import { type Partitioning, partitioningOf } from "./partitioning.ts";
 import { defaultText, valueText } from "./values.ts";
 
 const NEWEST_VERSION = 3;
+
+interface IcebergFiles {
+  readonly files: readonly TableFile[];
+  readonly partitioning: Partitioning;
+  /** Some file may lack a column whose value only its partition gives. */
+  readonly needsFooters: boolean;
+}
 
 /** The data files of the current snapshot that have a row left, and how they are partitioned. */
 export async function icebergFiles(
@@ -21,7 +28,7 @@ export async function icebergFiles(
   metadata: TableMetadata,
   fields: readonly SchemaField[],
   context: MetadataContext,
-): Promise<{ files: TableFile[]; partitioning: Partitioning }> {
+): Promise<IcebergFiles> {
   if (metadata.version > NEWEST_VERSION) throw new NeedsExtension(`format version ${metadata.version}`);
   if (metadata.encrypted) throw new NeedsExtension("Iceberg's own encryption");
   const locate = (named: string) => pathNamedIn(folderOf(metadataPath), named);
@@ -51,7 +58,10 @@ export async function icebergFiles(
     bounds: boundsOf(entry),
     deleted: deleted.get(entry),
   }));
-  return { files, partitioning };
+  const needsFooters = live.some(({ uncounted, partition }) =>
+    uncounted?.some((id) => shared.get(partition)?.constants.has(id)),
+  );
+  return { files, partitioning, needsFooters };
 }
 
 function assertReadable({ content, format, encrypted }: Entry): void {

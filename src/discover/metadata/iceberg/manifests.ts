@@ -4,8 +4,8 @@ import { tooManyFiles } from "../../../storage/scan/list-objects.ts";
 import { invalidMetadata } from "../schemas/json.ts";
 import { type MetadataContext, readOnce } from "../table-files/context.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
-import { readAvro } from "./avro.ts";
-import type { TableMetadata } from "./metadata.ts";
+import { fieldIdsAt, readAvro } from "./avro.ts";
+import { specOf, type TableMetadata } from "./metadata.ts";
 import { boundText, type RawValue, rawValue } from "./values.ts";
 
 /** The partition of a file: its spec, and one value for each field of that. */
@@ -32,6 +32,8 @@ export interface Entry {
   readonly partition: PartitionTuple;
   /** For each of the columns that were asked for, where the manifest has them. */
   readonly bounds?: readonly (ManifestBounds | null)[];
+  /** Of the columns that are partition fields themselves, the ids of those that the file may lack. */
+  readonly uncounted?: readonly number[];
   readonly equalityIds?: readonly number[];
   /** The one data file that a delete file is about, where the manifest says so. */
   readonly target?: string;
@@ -43,12 +45,14 @@ export interface Entry {
 /** A manifest as the cache holds it. An entry without a sequence number inherits the manifest's. */
 interface Manifest {
   readonly spec: number;
+  /** The field id of each value of a partition. */
+  readonly partitionIds: readonly (number | undefined)[];
   readonly partitions: readonly (readonly RawValue[])[];
   readonly entries: readonly (Omit<Entry, "partition" | "sequence"> & { partition: number; sequence?: number })[];
 }
 
 type ListedManifest = { readonly named: string; readonly spec?: number; readonly sequence: number };
-type ById<T> = readonly { readonly key: number; readonly value: T }[] | null | undefined;
+type ById<T> = readonly ({ readonly key: number; readonly value: T } | null)[] | null | undefined;
 
 interface EntryRecord {
   readonly status: number;
@@ -57,7 +61,7 @@ interface EntryRecord {
     readonly content?: number;
     readonly file_path: string;
     readonly file_format: string;
-    readonly partition: object;
+    readonly partition: object | null;
     readonly record_count: bigint;
     readonly file_size_in_bytes: bigint;
     readonly null_value_counts?: ById<bigint>;
@@ -86,26 +90,30 @@ const MANIFESTS_AT_ONCE = 64;
 
 /** Every live file of the current snapshot, with the bounds of the `bounded` columns. */
 export async function readEntries(
-  { snapshot }: TableMetadata,
+  metadata: TableMetadata,
   bounded: readonly SchemaField[],
   locate: (named: string) => string,
   context: MetadataContext,
 ): Promise<Entry[]> {
+  const { snapshot, specs } = metadata;
+  const identities = Object.values(specs)
+    .flat()
+    .flatMap(({ transform, sourceId }) => (transform === "identity" && sourceId !== undefined ? [sourceId] : []));
   const listed: readonly ListedManifest[] = snapshot?.manifestList
     ? await readManifestList(locate(snapshot.manifestList), context)
     : (snapshot?.manifests ?? []).map((named) => ({ named, sequence: 0 }));
-  const topic = `iceberg-manifest-1 ${digestOf(JSON.stringify(bounded.map(({ id, type }) => [id, type])))}`;
+  const topic = `iceberg-manifest-2 ${digestOf(JSON.stringify([identities, bounded.map(({ id, type }) => [id, type])]))}`;
   let count = 0;
 
   async function entriesOf({ named, spec, sequence }: ListedManifest): Promise<Entry[]> {
     const path = locate(named);
     const manifest = await readOnce(context, topic, path, async () =>
-      parseManifest(await context.store.read(path), path, bounded),
+      parseManifest(await context.store.read(path), path, bounded, identities),
     );
     count += manifest.entries.length;
     if (count > context.maxFiles) throw tooManyFiles(context.maxFiles);
     context.onFiles?.(manifest.entries.length);
-    const tuples = manifest.partitions.map((values) => ({ spec: spec ?? manifest.spec, values }));
+    const tuples = tuplesOf(manifest, spec ?? manifest.spec, metadata);
     return manifest.entries.map((entry) => ({
       ...entry,
       partition: tuples[entry.partition] as PartitionTuple,
@@ -113,6 +121,13 @@ export async function readEntries(
     }));
   }
   return (await pMap(listed, entriesOf, { concurrency: MANIFESTS_AT_ONCE })).flat();
+}
+
+/** A manifest's partitions, with their values in the spec's order. */
+function tuplesOf({ partitions, partitionIds }: Manifest, spec: number, metadata: TableMetadata): PartitionTuple[] {
+  const byId = specOf(metadata, spec).map(({ id }) => (id === undefined ? -1 : partitionIds.indexOf(id)));
+  const places = byId.includes(-1) ? [...byId.keys()] : byId;
+  return partitions.map((values) => ({ spec, values: places.map((place) => values[place] ?? null) }));
 }
 
 function readManifestList(path: string, context: MetadataContext): Promise<ListedManifest[]> {
@@ -126,16 +141,22 @@ function readManifestList(path: string, context: MetadataContext): Promise<Liste
   );
 }
 
-function parseManifest(bytes: Uint8Array, path: string, bounded: readonly SchemaField[]): Manifest {
-  const { meta, records } = readAvro<EntryRecord>(bytes, ENTRY_FIELDS, path);
+function parseManifest(
+  bytes: Uint8Array,
+  path: string,
+  bounded: readonly SchemaField[],
+  identities: readonly number[],
+): Manifest {
+  const avro = readAvro<EntryRecord>(bytes, ENTRY_FIELDS, path);
   const partitions = new Map<string, number>();
-  const entries = records
+  const entries = avro.records
     .filter(({ status }) => status !== STATUS_DELETED)
     .map(({ sequence_number: sequence, data_file: file }): Manifest["entries"][number] => {
-      const values = JSON.stringify(Object.values(file.partition).map(rawValue));
+      const values = JSON.stringify(Object.values(file.partition ?? {}).map(rawValue));
       if (!partitions.has(values)) partitions.set(values, partitions.size);
       const content = CONTENTS[file.content ?? 0];
       if (!content) throw invalidMetadata(path, `gives ${file.file_path} the unknown content ${file.content}`);
+      const uncounted = identities.filter((id) => valueById(file.null_value_counts, id) === undefined);
       const start = Number(file.content_offset);
       return {
         content,
@@ -146,18 +167,29 @@ function parseManifest(bytes: Uint8Array, path: string, bounded: readonly Schema
         partition: partitions.get(values) as number,
         ...(typeof sequence === "bigint" && { sequence: Number(sequence) }),
         ...(content === "data" && { bounds: bounded.map((field) => boundsOf(file, field)) }),
+        ...(uncounted.length > 0 && { uncounted }),
         ...(file.equality_ids && { equalityIds: file.equality_ids.map(Number) }),
         ...(file.referenced_data_file && { target: file.referenced_data_file }),
         ...(file.content_size_in_bytes && { range: { start, end: start + Number(file.content_size_in_bytes) } }),
         ...(file.key_metadata?.length && { encrypted: true }),
       };
     });
-  const spec = Number(meta["partition-spec-id"] ?? 0);
-  return { spec, partitions: [...partitions.keys()].map((values) => JSON.parse(values)), entries };
+  return {
+    spec: Number(avro.meta["partition-spec-id"] ?? 0),
+    partitionIds: fieldIdsAt(avro, ["data_file", "partition"]),
+    partitions: [...partitions.keys()].map((values) => JSON.parse(values)),
+    entries,
+  };
+}
+
+function valueById<T>(pairs: ById<T>, id: number | undefined): T | undefined {
+  return pairs?.find((pair) => pair?.key === id)?.value;
 }
 
 function boundsOf(file: EntryRecord["data_file"], { id, type }: SchemaField): ManifestBounds | null {
-  const of = <T>(pairs: ById<T>) => pairs?.find(({ key }) => key === id)?.value;
-  const [low, high] = [of(file.lower_bounds), of(file.upper_bounds)].map((bytes) => bytes && boundText(bytes, type));
-  return low && high ? [low, high, of(file.null_value_counts) !== 0n] : null;
+  const [low, high] = [file.lower_bounds, file.upper_bounds].map((bounds) => {
+    const bytes = valueById(bounds, id);
+    return bytes && boundText(bytes, type);
+  });
+  return low && high ? [low, high, valueById(file.null_value_counts, id) !== 0n] : null;
 }

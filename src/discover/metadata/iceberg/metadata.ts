@@ -11,6 +11,7 @@ const SpecField = z.looseObject({
   name: z.string(),
   transform: z.string(),
   "source-id": z.number().optional(),
+  "field-id": z.number().optional(),
 });
 const Schema = z.looseObject({ "schema-id": z.number().default(0) });
 const Snapshot = z.looseObject({
@@ -34,6 +35,8 @@ const MetadataFile = z.looseObject({
 });
 
 export interface PartitionField {
+  /** Absent in early tables of format version 1. */
+  readonly id?: number | undefined;
   readonly name: string;
   /** As the spec writes it: `identity`, `day`, `bucket[16]`. */
   readonly transform: string;
@@ -66,7 +69,7 @@ export interface TableMetadata {
 const LONG_VALUES = /("(?:(?:current-)?snapshot-id|initial-default)"\s*:\s*)(-?\d+)(?=\s*[,}])/g;
 
 export function readMetadata(path: string, gzip: boolean, context: MetadataContext): Promise<TableMetadata> {
-  return readOnce(context, "iceberg-metadata-1", path, async () => {
+  return readOnce(context, "iceberg-metadata-2", path, async () => {
     const stored = await context.store.read(path);
     const json = new TextDecoder().decode(gzip ? await unzip(stored, path) : stored);
     const parsed = MetadataFile.safeParse(parseObject(json.replace(LONG_VALUES, '$1"$2"'), path));
@@ -99,7 +102,12 @@ function normalise(file: z.infer<typeof MetadataFile>, path: string): TableMetad
     specs: Object.fromEntries(
       specs.map((spec) => [
         spec["spec-id"],
-        spec.fields.map(({ name, transform, "source-id": sourceId }) => ({ name, transform, sourceId })),
+        spec.fields.map(({ name, transform, "source-id": sourceId, "field-id": id }) => ({
+          id,
+          name,
+          transform,
+          sourceId,
+        })),
       ]),
     ),
     defaultSpec: file["default-spec-id"],
@@ -117,4 +125,10 @@ function unzip(bytes: Uint8Array, path: string): Promise<Uint8Array> {
   return promisify(gunzip)(bytes, { maxOutputLength: constants.MAX_STRING_LENGTH }).catch((cause) => {
     throw invalidMetadata(path, `cannot be read as gzip (${messageOf(cause)})`, cause);
   });
+}
+
+export function specOf(metadata: TableMetadata, id: number): readonly PartitionField[] {
+  const spec = metadata.specs[id];
+  if (!spec) throw invalidMetadata("the table's metadata", `lacks the partition spec ${id}`);
+  return spec;
 }

@@ -5,11 +5,10 @@ import { foldName } from "../../../model/names.ts";
 import type { KeyValue } from "../../../model/snapshot.ts";
 import { timeOfText } from "../../../projection/key-value.ts";
 import type { PartitionClock } from "../../../projection/partition-time.ts";
-import { invalidMetadata } from "../schemas/json.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
 import { instantText } from "../table-files/value-text.ts";
 import type { PartitionTuple } from "./manifests.ts";
-import type { PartitionField, TableMetadata } from "./metadata.ts";
+import { type PartitionField, specOf, type TableMetadata } from "./metadata.ts";
 import { isTimeUnit, periodOf, TIME_UNITS } from "./transforms.ts";
 import { type RawValue, valueText } from "./values.ts";
 
@@ -38,12 +37,6 @@ const KEY_KINDS = new Set<ColumnType["kind"]>([
   "timestamp",
   "timestamptz",
 ]);
-
-export function specOf(metadata: TableMetadata, id: number): readonly PartitionField[] {
-  const spec = metadata.specs[id];
-  if (!spec) throw invalidMetadata("the table's metadata", `lacks the partition spec ${id}`);
-  return spec;
-}
 
 export function partitioningOf(
   metadata: TableMetadata,

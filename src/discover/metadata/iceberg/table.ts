@@ -45,10 +45,14 @@ async function snapshotOf(
   context: MetadataContext,
 ): Promise<ResolvedTable> {
   const schema = mappedSchema(metadata, table.columns);
-  const { files, partitioning } = await icebergFiles(metadataLocation, metadata, schema.fields, context);
+  const { files, partitioning, needsFooters } = await icebergFiles(metadataLocation, metadata, schema.fields, context);
   const { hiddenKeys, clock } = partitioning;
   const fields = schema.fields.filter((field) => !partitioning.keys.includes(field));
-  const { format, listed } = await mapFiles(files, { ...schema, fields }, context);
+  const { format, listed } = await mapFiles(
+    files,
+    { fields, needsFooters: needsFooters || schema.needsFooters },
+    context,
+  );
 
   const keys = partitioning.keys.map((key) => table.columns.find(({ name }) => name === key.name) as Column);
   // A key's hidden twin keeps its place among the view's columns.

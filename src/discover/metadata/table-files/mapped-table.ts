@@ -95,18 +95,22 @@ export function partitionsOf(files: readonly TableFile[]): Listed[] {
 }
 
 /**
- * Whether the first and the last file are as the metadata leads us to expect. Files that were added to a table
+ * Whether the first and the last file of each kind are as the metadata leads us to expect. Files that were added to a table
  * from elsewhere may lack field ids, and DuckDB 2.0 then gives NULL for every column.
  */
 async function samplesConform(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
-  const verdicts = await pMap(new Set([...files.slice(0, 1), ...files.slice(-1)]), async (file) => {
+  const kinds = groupBy(files, ({ constants }) => String([...(constants?.keys() ?? [])]));
+  const samples = new Set([...kinds.values()].flatMap((alike) => [...alike.slice(0, 1), ...alike.slice(-1)]));
+  const verdicts = await pMap(samples, async (file) => {
     const stored = await storedFields(file, context);
     // Field ids bridge a top-level name, and nothing else.
     const isBridged = ([name, { inner, type }]: [string, Origin]) => {
       const usual = currentOrigin(fields.find((field) => field.name === name) as SchemaField);
       return !type && [undefined, JSON.stringify(usual.inner)].includes(JSON.stringify(inner));
     };
-    return stored.every(({ id }) => id !== undefined) && differingOrigins(fields, stored).every(isBridged);
+    const ids = stored.map(({ id }) => id);
+    const hasItsConstants = [...(file.constants?.keys() ?? [])].every((id) => ids.includes(id));
+    return !ids.includes(undefined) && hasItsConstants && differingOrigins(fields, stored).every(isBridged);
   });
   return verdicts.every(Boolean);
 }
