@@ -10,14 +10,20 @@ export const demoCommand = defineCommand({
   examples: [["glue-duckdb demo", "Try it in ./glue-duckdb-demo"]],
   async run({ flags, signal }) {
     const { runDemo } = await import("../demo/demo.ts");
-    const { records, report, query, heading, rows, filesRead } = await runDemo(flags.folder, signal);
+    const { records, report, query, heading, rows, filesRead, mirrored } = await runDemo(flags.folder, signal);
     const tables = report.tables.map((table) => [`${table.schema}.${table.view}`, formatCount(table.files)]);
+    const mirrors = mirrored.tables.flatMap(({ schema, view, files, mirror }) =>
+      mirror
+        ? `With --mirror, as in ${mirrored.out}, ${schema}.${view} reads ${formatCount(mirror.copies, "compacted file")} in place of all ${formatCount(files)}.\n`
+        : [],
+    );
     await writeOut([
       `Built ${report.out} from the Glue records in ${records}:\n\n`,
       formatTable(["table", "files"], tables, { right: [1] }),
       `\n${query};\n\n`,
       formatTable(heading, rows, { right: [1, 2] }),
       `\nDuckDB read ${formatCount(filesRead, "file")} and listed nothing.\n`,
+      ...mirrors,
       `\nNext: open ${report.out} in any DuckDB client, or build from your own account:\n`,
       "  glue-duckdb build --out catalog.duckdb\n",
     ]);

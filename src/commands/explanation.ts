@@ -80,6 +80,13 @@ function filterLines({ filter, summary }: Explanation): string[] {
   if (!filter) return [];
   const files = `${formatCount(filter.files)} of ${formatCount(summary.files, "file")}`;
   const lines = [filter.where, `reads ${files}, ${formatBytes(filter.bytes)} of ${formatBytes(summary.bytes)}`];
+  if (filter.mirrored) {
+    const { files: held, copies } = filter.mirrored;
+    lines.push(
+      `the view reads ${formatCount(held)} of those from ${formatCount(copies, "copy", "copies")} in the mirror`,
+    );
+    if (held === filter.files) return lines;
+  }
   if (filter.viewPrunes) return lines;
   return [
     ...lines,

@@ -18,14 +18,18 @@ export interface Demo {
   readonly rows: readonly (readonly string[])[];
   /** From DuckDB's own profile of the query. */
   readonly filesRead: number;
+  /** A second catalog, built with a mirror of the queried table. */
+  readonly mirrored: BuildReport;
 }
 
-/** Makes a lake in the folder, builds its catalog, and runs a query that prunes. */
+/** Makes a lake in the folder, builds its catalog, runs a query that prunes, and builds a mirror. */
 export async function runDemo(folder: string, signal: AbortSignal): Promise<Demo> {
   await claimDemoFolder(folder);
   const records = await writeDemoLake(folder);
   const out = join(folder, "catalog.duckdb");
-  const report = await buildCatalog({ out, glueJson: [records], cache: false, signal });
+  const options = { glueJson: [records], cache: false, settle: 0, signal };
+  const report = await buildCatalog({ ...options, out });
+  const mirrored = await buildCatalog({ ...options, out: join(folder, "mirrored.duckdb"), mirror: ["^web$"] });
   return withEngine(async (connection) => {
     await connection.run(sql`ATTACH ${text(out)} AS glue (READ_ONLY); USE glue`);
     const result = await connection.runAndReadAll(QUERY);
@@ -34,6 +38,7 @@ export async function runDemo(folder: string, signal: AbortSignal): Promise<Demo
     return {
       records,
       report,
+      mirrored,
       query: QUERY,
       heading: result.columnNames(),
       rows: result.getRows().map((row) => row.map(String)),

@@ -15,6 +15,8 @@ export interface FilterCost {
   readonly where: string;
   readonly files: number;
   readonly bytes: number;
+  /** Where the table has a mirror: how many of those files the view reads from it, and from how many copies. */
+  readonly mirrored?: { readonly files: number; readonly copies: number };
   /** False where only `query` and `rewrite` read so few, and the catalog's view reads more. */
   readonly viewPrunes: boolean;
 }
@@ -35,7 +37,10 @@ export async function costOfFilter(table: TableSnapshot, where: string, options:
   const listed = kept.filter((partition) => isFresh(table, partition)).flatMap(({ files }) => files);
   const fixed = kept.filter((partition) => !isFresh(table, partition));
   const read = [...(await filesWithinBounds(table, fixed, where, options)), ...listed];
-  return { where, files: read.length, bytes: read.reduce((bytes, file) => bytes + file.size, 0), viewPrunes };
+  const bytes = read.reduce((sum, file) => sum + file.size, 0);
+  const copies = read.flatMap(({ copy }) => copy ?? []);
+  const mirrored = { files: copies.length, copies: new Set(copies).size };
+  return { where, files: read.length, bytes, ...(table.mirror && { mirrored }), viewPrunes };
 }
 
 /** Asks DuckDB itself: each partition gets one local file that cannot be read, so the query fails if it opens any. */

@@ -5,6 +5,7 @@ import type { Bucket, Partition, TableSnapshot } from "./snapshot.ts";
 export interface Copy {
   readonly name: string;
   readonly size: number;
+  readonly rows: number;
 }
 
 /** Where one catalog keeps its copies. */

@@ -207,3 +207,16 @@ test("a declared table on this machine cannot be built in CodeBuild", async () =
   const result = await print("out: s3://b/c.duckdb\ntables: [{ name: t, location: lake }]");
   expect(result).toMatchObject({ code: 2, stdout: "", stderr: expect.stringContaining("main.t needs this machine") });
 });
+
+test("a mirror's prefix, and nothing beside it, may be listed, written and cleared", async () => {
+  const yaml = "out: s3://b/c.duckdb\nmirrorLimit: 5GB\nperTable: { web.clicks: { mirror: true } }";
+  const { stdout } = await print(yaml);
+  const { statements } = read(stdout);
+  const deleting = statements.filter(({ Action }) => Action?.includes("s3:DeleteObject"));
+  expect(deleting.map(({ Resource }) => Resource["Fn::Sub"].split(":::")[1])).toEqual(["b/c.duckdb.mirror/*"]);
+  expect(statements.map(({ Condition }) => Condition?.StringLike)).toContainEqual({ "s3:prefix": "c.duckdb.mirror/*" });
+  expect(stdout).toContain("5GB");
+  expect((await print(yaml, [], { GLUE_DUCKDB_MIRROR_TO: "/srv/mirror" })).stderr).toContain(
+    "give --mirror-to an S3 prefix",
+  );
+});

@@ -84,13 +84,13 @@ export class CopyWriter {
       const file = `${staging}copy.parquet`;
       const rowsOf = (some: readonly Staged[]) =>
         some.length > 0 ? [fetchedRows(table, staging, some, this.#options)] : [];
-      await this.#convert([...carried, ...rowsOf(staged)], file).catch(async (cause) => {
+      const rows = await this.#convert([...carried, ...rowsOf(staged)], file).catch(async (cause) => {
         throw await this.#explain(cause, staged, staging, (some) => this.#convert(rowsOf(some), file));
       });
       // The rows of an object that was replaced after the listing are not those that its id stands for.
       const replaced = new Set(staged.filter((_, at) => overtaken[at]).map(({ id }) => id));
       const ids = sources.map(({ id }) => (replaced.has(id) ? `replaced ${id}` : id));
-      return await folder.add(tableFolder(table), file, ids);
+      return await folder.add(tableFolder(table), file, rows, ids);
     } finally {
       await rm(staging, { recursive: true, force: true });
     }
@@ -114,7 +114,8 @@ export class CopyWriter {
     return staging + name;
   }
 
-  #convert(parts: readonly Sql[], file: string): Promise<void> {
+  /** Gives the number of rows written. */
+  #convert(parts: readonly Sql[], file: string): Promise<number> {
     const { signal } = this.#options;
     const settings = { ...ENGINE_SETTINGS, temp_directory: `${file}.spill` };
     return this.#engines(() =>
@@ -123,7 +124,9 @@ export class CopyWriter {
         await connection.run("SET TimeZone = 'UTC'");
         signal?.throwIfAborted();
         signal?.addEventListener("abort", interrupt);
-        await connection.run(copyStatement(parts, file)).finally(() => signal?.removeEventListener("abort", interrupt));
+        const copying = connection.runAndReadAll(copyStatement(parts, file));
+        const result = await copying.finally(() => signal?.removeEventListener("abort", interrupt));
+        return Number(result.getRows()[0]?.[0]);
       }, settings),
     );
   }
@@ -133,7 +136,7 @@ export class CopyWriter {
     cause: unknown,
     staged: readonly Staged[],
     staging: string,
-    convert: (some: readonly Staged[]) => Promise<void>,
+    convert: (some: readonly Staged[]) => Promise<unknown>,
   ): Promise<unknown> {
     this.#options.signal?.throwIfAborted();
     if (cause instanceof CatalogError) return cause;

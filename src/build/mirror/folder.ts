@@ -59,23 +59,23 @@ export class MirrorFolder {
     const read = async (path: string): Promise<StoredCopy[]> => {
       const size = this.#found.get(path) as number;
       const manifest = parseManifest(await this.#context.store.read(this.#root + manifestOf(path)), this.#root);
-      return manifest?.size === size ? [{ name: path.slice(table.length), size, sources: manifest.sources }] : [];
+      return manifest?.size === size ? [{ ...manifest, name: path.slice(table.length) }] : [];
     };
     return (await pMap(paths, read, { concurrency: REQUESTS_AT_ONCE })).flat();
   }
 
   /** Stores a finished local file as a new copy. No name is used twice, so nothing that a reader has is ever replaced. */
-  async add(table: string, file: string, sources: readonly string[]): Promise<StoredCopy> {
+  async add(table: string, file: string, rows: number, sources: readonly string[]): Promise<StoredCopy> {
     const name = `_${randomBytes(ID_BYTES).toString("hex")}.parquet`;
     const { size } = statSync(file);
-    writeFileSync(manifestOf(file), JSON.stringify({ version: MANIFEST_VERSION, size, sources }));
+    writeFileSync(manifestOf(file), JSON.stringify({ version: MANIFEST_VERSION, size, rows, sources }));
     if (!isS3(this.#root)) {
       mkdirSync(this.#root + table, { recursive: true });
       this.#protect([this.#root, this.#root + table, file, manifestOf(file)]);
     }
     await this.#transfer.upload(file, this.pathOf(table, name));
     await this.#transfer.upload(manifestOf(file), this.pathOf(table, manifestOf(name)));
-    return { name, size, sources };
+    return { name, size, rows, sources };
   }
 
   /** Follows any change of the catalog's permissions since the last build. */
@@ -121,7 +121,7 @@ function removeIfEmpty(folder: string): void {
   }
 }
 
-function parseManifest(bytes: Uint8Array, root: string): { size: unknown; sources: string[] } | undefined {
+function parseManifest(bytes: Uint8Array, root: string): Omit<StoredCopy, "name"> | undefined {
   let manifest: unknown;
   try {
     manifest = JSON.parse(new TextDecoder().decode(bytes));
@@ -130,12 +130,13 @@ function parseManifest(bytes: Uint8Array, root: string): { size: unknown; source
     return undefined;
   }
   if (!isObject(manifest)) return undefined;
-  const { version, size, sources } = manifest;
+  const { version, size, rows, sources } = manifest;
   if (Number(version) > MANIFEST_VERSION) {
     throw new CatalogError(
       "newer-format",
       `The mirror in ${root} was written by a later glue-duckdb; upgrade this one.`,
     );
   }
-  return Array.isArray(sources) && sources.length > 0 ? { size, sources } : undefined;
+  const isSound = typeof size === "number" && typeof rows === "number" && Array.isArray(sources) && sources.length > 0;
+  return isSound ? { size, rows, sources } : undefined;
 }

@@ -1,5 +1,5 @@
 // Brings the chosen tables' copies up to date. A build loads this module only when it has a mirror.
-import pLimit from "p-limit";
+import pLimit, { type LimitFunction } from "p-limit";
 import type { Session } from "../../discover/session.ts";
 import type { EmitOptions } from "../../emit/options.ts";
 import { CatalogError, messageOf } from "../../model/errors.ts";
@@ -29,6 +29,9 @@ export interface MirrorWork {
 }
 
 export type Outcome = { readonly table: CatalogTable; readonly error?: CatalogError };
+
+/** Stands for a copy in the draft of a dry run. */
+const UNWRITTEN: Copy = { name: "unwritten", size: 0, rows: 0 };
 
 export class MirrorUpdate {
   readonly work: MirrorWork = { fetchedFiles: 0, fetchedBytes: 0, copiesWritten: 0 };
@@ -119,23 +122,16 @@ export class MirrorUpdate {
     };
   }
 
-  async #write(
-    choice: Choice,
-    plan: Plan,
-    writer: CopyWriter,
-    slots: ReturnType<typeof pLimit>,
-  ): Promise<CatalogTable> {
+  async #write(choice: Choice, plan: Plan, writer: CopyWriter, slots: LimitFunction): Promise<CatalogTable> {
     const { table, mirrored, from, left } = choice;
     const folder = tableFolder(table);
     const holders = [...new Set(plan.holders.values())].map(({ name }) => folder + name);
     for (const path of holders) this.wanted.add(path);
     const copies = await runAll(plan.copies, slots, async ({ sources, kept }): Promise<Copy> => {
-      if (kept) return { name: kept.name, size: kept.size };
-      const { name, size } = this.#options.dryRun
-        ? { name: "unwritten", size: 0 }
-        : await writer.write(table, sources, plan.holders);
-      this.work.copiesWritten++;
-      return { name, size };
+      const write = () => (this.#options.dryRun ? UNWRITTEN : writer.write(table, sources, plan.holders));
+      const { name, size, rows } = kept ?? (await write());
+      if (!kept) this.work.copiesWritten++;
+      return { name, size, rows };
     });
     for (const path of holders) this.wanted.delete(path);
 

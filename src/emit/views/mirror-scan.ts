@@ -59,7 +59,9 @@ export function mirrorScan(
       return known ? [sql`${value} BETWEEN ${keySql(known.low, type)} AND ${keySql(known.high, type)}`] : [];
     });
     const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
-    return { query: sql`SELECT * FROM ${reader.scan(copyList(mirror, copies, proxy))}${where}`, bounds };
+    // Without this hint DuckDB takes the copies for the small side of a join, and reads them whole into memory.
+    const rows = copies.reduce((sum, copy) => sum + copy.rows, 0);
+    return { query: sql`SELECT * FROM ${reader.scan(copyList(mirror, copies, proxy), rows)}${where}`, bounds };
   });
   const outputs = columns.map((column, index) => sql`${reader.columns[index] as Sql} AS ${name(column.name)}`);
   return { head: sql`SELECT ${join(inViewOrder(definition, outputs), ",\n    ")}\n  FROM (`, branches, tail: sql`)` };
@@ -75,7 +77,7 @@ function boundsOf({ type, valueOf: keyOf }: PartitionColumn, partitions: readonl
 
 function copyList(mirror: Mirror, copies: readonly Copy[], proxy: string | undefined): Sql {
   if (isS3(mirror.base)) {
-    const files = copies.map((copy) => ({ ...copy, modified: 0 }));
+    const files = copies.map(({ name, size }) => ({ name, size, modified: 0 }));
     return fileList([pathsOf({ values: [], time: null, prefix: copiesFolder(mirror), files }, proxy)], false);
   }
   const names = sql`string_split(${text(copies.map((copy) => copy.name).join(" "))}, ' ')`;
