@@ -20,11 +20,15 @@ const TOTALS = "SELECT count(*)::INTEGER AS n, sum(s.renamed)::DOUBLE AS total";
 async function lakeOf(count) {
   const folder = scratch();
   const schemas = [schemaOf("old"), schemaOf("renamed")];
-  const table = await icebergTable({ schemas, specs: [[part(2, "identity", "tag", "string")]], version: 3 });
+  const table = await icebergTable({
+    schemas,
+    specs: [[part(2, "identity", "tag", "string"), part(1, "bucket[1]", "id_bucket")]],
+    version: 3,
+  });
   const rows = (tag, length) =>
     table.data(`SELECT '${tag}' AS tag, range AS id, {old: range} AS s FROM range(${length})`, {
       fields: schemas[0],
-      partition: [tag],
+      partition: [tag, 0],
     });
   const files = [await rows("a", count), await rows("b", 1)];
   const evens = Array.from({ length: count / 2 }, (_, at) => at * 2);
@@ -40,6 +44,7 @@ async function lakeOf(count) {
     buildCatalog({ glueJson: [glueJson], out: join(folder, name), cache: false, ...options });
   return {
     folder,
+    files,
     glueJson,
     manifests,
     metadata,
@@ -96,6 +101,22 @@ test("a table whose metadata is gone stays as it was, and a refresh brings its n
   commit(manifests.slice(0, 1));
   await refreshCatalog({ tables: ["db.t"], out, cache: false });
   expect(await totalsIn(out)).toEqual([{ n: 2001, total: 1_999_000 }]);
+});
+
+test("a mirror has the table's rows and order of columns, and follows a later delete", async () => {
+  const { build, commit, files, manifests, totals } = await lakeOf(2000);
+  const mirrored = { mirror: ["^db"] };
+  commit(manifests.slice(0, 1));
+  const { out } = await build("catalog.duckdb", mirrored);
+  expect(await totalsIn(out)).toEqual([{ n: 2001, total: 1_999_000 }]);
+  commit(manifests);
+  await build("catalog.duckdb", mirrored);
+  for (const { path } of files) rmSync(path);
+  expect(await totalsIn(out)).toEqual(totals);
+  const { rows } = await duckdb({ path: out, readOnly: true });
+  expect(JSON.stringify(await rows("FROM db.t WHERE tag = 'a' AND id < 3"))).toBe(
+    '[{"tag":"a","id":"1","s":{"renamed":"1"}}]',
+  );
 });
 
 test("--iceberg live is counted in the summary, and such a table is kept when it fails", async () => {
