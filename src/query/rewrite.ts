@@ -5,6 +5,7 @@ import { isLive } from "../model/formats.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
 import { applyEdits, replaceName } from "./parse/edits.ts";
 import { type Pruner, prune, type Read } from "./prune/prune.ts";
+import { openReadAhead, type ReadValue } from "./prune/read-ahead.ts";
 import { sessionCheck } from "./prune/session-check.ts";
 
 export interface Rewritten {
@@ -17,7 +18,21 @@ export interface Rewritten {
 }
 
 /** Puts a subquery over just the files that it needs in place of each `glue.database.table`. */
-export async function rewrite(source: string, pruner: Pruner): Promise<Rewritten> {
+export function rewrite(source: string, pruner: Pruner, readValue: ReadValue): Promise<Rewritten> {
+  const readAhead = openReadAhead({
+    runSql: pruner.runSql,
+    readValue,
+    zones: pruner.selector.zones,
+    async plan(part, readAhead) {
+      const { sql, reads } = await writeFilesIn(part, { ...pruner, readAhead });
+      const tables = reads.map(({ listing, kept, forExtreme }) => ({ ...listing, partitions: kept, forExtreme }));
+      return { sql, tables, premises: reads.flatMap((read) => read.premises) };
+    },
+  });
+  return writeFilesIn(source, { ...pruner, readAhead });
+}
+
+async function writeFilesIn(source: string, pruner: Pruner): Promise<Rewritten> {
   const { query, references } = await prune(source, pruner);
   const edits = references.map(({ reference: { site, database, table }, listing, kept }) => {
     const rows = sql`(\n${tableQuery({ ...listing, partitions: kept }, pruner.options)}\n)`;
@@ -30,10 +45,11 @@ export async function rewrite(source: string, pruner: Pruner): Promise<Rewritten
   ];
   const filters = references.map(({ filter }) => filter).filter((filter) => filter.sql());
   const zones = filters.some((filter) => filter.zoned) ? pruner.selector.zones : undefined;
+  const premises = references.flatMap((read) => read.premises);
   return {
     sql: verbatim(await applyEdits(pruner.runSql, query, [...ends, ...edits])),
     statements: query.sites.filter((site) => !site.parent).length,
-    check: filters.length > 0 ? sessionCheck(zones) : undefined,
+    check: filters.length + premises.length > 0 ? sessionCheck(zones, premises) : undefined,
     reads: references,
   };
 }
@@ -41,7 +57,8 @@ export async function rewrite(source: string, pruner: Pruner): Promise<Rewritten
 /** The tables whose storage DuckDB will have to reach. */
 export function tablesRead(reads: readonly Read[]): TableSnapshot[] {
   const used = reads.filter(({ listing, kept }) => kept.length > 0 || isLive(listing.definition.format));
-  return used.map(({ listing }) => listing);
+  // A premise may read a table of which the query itself keeps no file.
+  return (reads.some(({ premises }) => premises.length > 0) ? reads : used).map(({ listing }) => listing);
 }
 
 /** It loads httpfs where that is needed, and makes no secret. It changes settings only where `setup` asks for that. */

@@ -7,6 +7,7 @@ import { findReferences } from "./parse/references.ts";
 import { parseQuery } from "./parse/syntax.ts";
 import { firstGlueTable } from "./parse/tokens.ts";
 import { type Evaluator, openEvaluator, type SelectorOptions } from "./prune/selector.ts";
+import { valueReader } from "./read-value.ts";
 import { type Rewritten, rewrite } from "./rewrite.ts";
 import { type Lifetimes, type Metadata, Tables } from "./tables.ts";
 
@@ -58,7 +59,11 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
       const prefetched = await prefetchFirstTable(source);
       const open = async (database: string, table: string) =>
         tables.open(await (prefetched.get(nameKey(database, table)) ?? tables.metadata(database, table)));
-      return rewrite(source, { ...(await evaluator()), options, open, withFileTypes });
+      return rewrite(
+        source,
+        { ...(await evaluator()), options, open, withFileTypes },
+        valueReader(session.aws, options),
+      );
     },
     async tablesNamed(source) {
       const references = findReferences(await parseQuery((await evaluator()).runSql, source));

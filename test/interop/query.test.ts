@@ -82,6 +82,22 @@ test("the duckdb CLI runs the script from rewrite under the user's own secret, a
   expect(proxy.opened()).toHaveLength(2);
 });
 
+test("query and rewrite find the newest day in S3 from one file, and rewrite keeps all where it cannot read", async () => {
+  const { proxy, env } = await setUp("newest");
+  const newest = "SELECT id FROM glue.web.clicks WHERE dt = (SELECT max(dt) FROM glue.web.clicks)";
+  const withHttpfs = { env: { ...env, ...httpfs } };
+  expect(await runCli(["query", "--csv", newest], withHttpfs)).toMatchObject({ code: 0, stdout: "id\n3\n" });
+  const script = join(scratch(), "script.sql");
+  writeFileSync(script, (await runCli(["rewrite", newest], withHttpfs)).stdout);
+  expect(await duckdbCli(`.read ${script}`, { secret: proxy.secretSql })).toEqual([{ id: 3 }]);
+  expect(proxy.opened()).toEqual(["s3://newest/2024/03/03/a"]);
+
+  const { stdout, stderr } = await runCli(["rewrite", newest], { env: { ...env, HOME: scratch() } });
+  expect(stderr).toContain("A subquery or join prunes no files here");
+  writeFileSync(script, stdout);
+  expect(await duckdbCli(`.read ${script}`, { secret: proxy.secretSql })).toEqual([{ id: 3 }]);
+});
+
 test("a program on DuckDB 1.5 reads S3 through attachCatalog and GlueTableCache", async () => {
   const { env } = await setUp("attached");
   const input = `

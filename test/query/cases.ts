@@ -71,7 +71,13 @@ export const CASES = [
   ["FROM glue.db.t WHERE n = 2::small AND p <> 'a'", "t-1 t-2"],
   ["FROM glue.db.t WHERE n / 2 = 1", T],
   ["FROM glue.db.s WHERE NOT dt ~ '2024'", "s-0 s-1 s-2"],
-  ["FROM glue.db.t WHERE n = (SELECT 2)", T],
+  ["FROM glue.db.t WHERE n = (SELECT 2 + floor(random()))", T],
+
+  // Subqueries
+  ["FROM glue.db.t WHERE n = (SELECT 2)", "t-1"],
+  ["FROM glue.db.t WHERE n = (SELECT max(n) FROM glue.db.t)", "t-2 t-2"],
+  ["FROM glue.db.t WHERE p IN (SELECT p FROM glue.db.u)", "t-0 u-0 u-1"],
+  ["SELECT id FROM glue.db.t JOIN (VALUES ('b'), ('z')) wanted(p) USING (p)", "t-1"],
 
   // Names
   [`FROM "GLUE" . /* é /* ' */ */ "Db".T WHERE "P" = 'a' AND 'é😀' <> 'glue.db.u' -- glue.db.u`, "t-0"],
@@ -112,12 +118,12 @@ export const CASES = [
 
   // Joins
   ["SELECT t.id, u.p FROM glue.db.t LEFT JOIN glue.db.u ON t.p = 'a' AND u.p = 'c'", `${T} u-1`],
-  ["SELECT t.id FROM glue.db.t LEFT JOIN glue.db.u ON t.p = u.p WHERE u.p IS NULL", `${T} u-0 u-1`],
+  ["SELECT t.id FROM glue.db.t LEFT JOIN glue.db.u ON t.p = u.p WHERE u.p IS NULL", `${T} u-0`],
   ["SELECT t.id FROM glue.db.t LEFT JOIN glue.db.u ON t.p = u.p WHERE u.p = 'a' AND n = 1", "t-0 u-0"],
   ["SELECT t.id, u.p FROM glue.db.t RIGHT JOIN glue.db.u ON t.n = 1 AND u.p = 'c'", "t-0 u-0 u-1"],
   ["SELECT t.id, u.p FROM glue.db.t FULL JOIN glue.db.u ON t.n = 1 AND u.p = 'c' AND t.id + 2 = u.id", `${T} u-0 u-1`],
   ["SELECT t.id, p FROM glue.db.t FULL JOIN glue.db.u USING (p) WHERE p = 'c'", `${T} u-0 u-1`],
-  ["SELECT t.id FROM glue.db.t JOIN glue.db.u USING (p) WHERE p = 'a'", "t-0 u-0 u-1"],
+  ["SELECT t.id FROM glue.db.t JOIN glue.db.u USING (p) WHERE p = 'a'", "t-0 u-0"],
   ["SELECT p, n FROM glue.db.t NATURAL RIGHT JOIN glue.db.u WHERE p = 'c'", `${T} u-1`],
   ["SELECT id FROM glue.db.t ANTI JOIN glue.db.u ON t.p = 'a' AND u.p = 'c' WHERE p <> 'b'", "t-0 t-2 u-1"],
   ["SELECT id FROM glue.db.t SEMI JOIN glue.db.u ON t.p = 'a' AND u.p = 'c'", "t-0 u-1"],

@@ -53,7 +53,10 @@ export async function makeLake(db, folder, tables) {
 
 /** The first argument of each `read_parquet`. */
 function fileLists(script) {
-  const tokens = tokenize(script);
+  // The check before the query reads again what was read to choose the files.
+  const all = tokenize(script);
+  const check = all.findIndex(({ text }) => text === "glue_duckdb_check");
+  const tokens = check < 0 ? all : all.slice(all.findIndex(({ text }, at) => at > check && text === ";"));
   return tokens.flatMap(({ text }, at) => {
     if (text !== "read_parquet") return [];
     let depth = 0;

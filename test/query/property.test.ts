@@ -73,6 +73,8 @@ const queries = fc.oneof(
   any`SELECT a.id, b.id, c.id FROM ${table} a ${join} ${table} b ON a.d = b.d
       ${join} ${table} c ON b.n = c.n AND (${both}) WHERE ${conditionOn("a.", "b.", "c.")}`,
   any`SELECT id FROM ${table} a ${pick("SEMI", "ANTI")} JOIN ${table} b ON a.d = b.d AND (${both}) WHERE ${conditionOn("a.")}`,
+  any`SELECT id FROM ${table} WHERE n ${compare} (SELECT ${pick("min", "max")}(n) FROM ${table} WHERE ${conditionOn("")})`,
+  any`SELECT id FROM ${table} WHERE p ${pick("", "NOT")} IN (SELECT ${pick("p", "v")} FROM ${table} WHERE ${conditionOn("")})`,
   any`SELECT id FROM ${table} a WHERE ${pick("", "NOT")} EXISTS (SELECT ${key} FROM ${table} b WHERE ${conditionOn("", "a.")})`,
 );
 

@@ -8,6 +8,8 @@ export interface Condition {
   readonly nullable: boolean;
   /** Whether a bare column name means another table's column, or a blend of both, through USING or NATURAL. */
   readonly merged: (column: string) => boolean;
+  /** The relations whose columns it can name. */
+  readonly relations: readonly Node[];
 }
 
 /** One mention of `glue.database.table`. */
@@ -71,13 +73,14 @@ export function findReferences(query: Query): Reference[] {
 }
 
 /** Climbs from a table to its SELECT, for as long as dropping one of its rows leaves the fate of the others alone. */
-function conditionsAbove(site: Site, nullable = false, merged = (_column: string) => false): Condition[] {
+export function conditionsAbove(site: Site, nullable = false, merged = (_column: string) => false): Condition[] {
   const { node, parent } = site;
   if (!parent || node.sample) return [];
   const above = parent.node;
   if (above.from_table === node) {
     // USING SAMPLE draws before WHERE.
-    return above.where_clause && !above.sample ? [{ expression: above.where_clause, nullable, merged }] : [];
+    if (!above.where_clause || above.sample) return [];
+    return [{ expression: above.where_clause, nullable, merged, relations: visibleIn(node) }];
   }
   const rule = above.type === "JOIN" ? JOINS[above.join_type ?? ""] : undefined;
   const side: Side = above.left === node ? "left" : "right";
@@ -85,11 +88,34 @@ function conditionsAbove(site: Site, nullable = false, merged = (_column: string
   // An ASOF join picks the nearest row on its right, so only the rows on its left are independent of each other.
   if (!rule || !(byValue || (above.ref_type === "ASOF" && side === "left"))) return [];
 
-  const filters = byValue && above.condition && rule.filtered.includes(side);
-  const own = filters ? [{ expression: above.condition, nullable, merged }] : [];
+  const clauses = above.condition ? [above.condition] : usingClauses(above);
+  const relations = [above.left, above.right].flatMap(visibleIn);
+  const filters = byValue && rule.filtered.includes(side);
+  const own = filters ? clauses.map((expression) => ({ expression, nullable, merged, relations })) : [];
   if (rule.hidden === side) return own;
   const joinedOn = (column: string) =>
     above.ref_type === "NATURAL" || !!above.using_columns?.map(foldName).includes(column);
   const mergedAbove = rule.primary === side ? merged : (column: string) => merged(column) || joinedOn(column);
   return [...own, ...conditionsAbove(parent, nullable || rule.padded.includes(side), mergedAbove)];
+}
+
+/** The relations whose columns are in a join's result. */
+function visibleIn(from: Node | undefined): Node[] {
+  if (from?.type !== "JOIN") return from ? [from] : [];
+  const hidden = JOINS[from.join_type ?? ""]?.hidden;
+  return (["left", "right"] as const).flatMap((side) => (side === hidden ? [] : visibleIn(from[side])));
+}
+
+/** USING as equalities, where each side is one relation with a name. */
+function usingClauses({ left = {}, right = {}, using_columns: columns = [] }: Node): Node[] {
+  if ([left, right].some((side) => side.type === "JOIN" || !relationName(side))) return [];
+  return columns.map((column) => {
+    const of = (side: Node) => ({
+      class: "COLUMN_REF",
+      type: "COLUMN_REF",
+      alias: "",
+      column_names: [relationName(side), column],
+    });
+    return { class: "COMPARISON", type: "COMPARE_EQUAL", alias: "", left: of(left), right: of(right) };
+  });
 }

@@ -26,17 +26,19 @@ const FUNCTIONS = new Set(
 
 /** Whether an expression gives, wherever and whenever the script runs, what it gives here for the same columns. */
 export function isStable(query: Query, expression: Node): boolean {
-  return nodesIn(expression).every((node) => {
-    if (node.class === undefined) return true;
-    // date_trunc of a DATE is a DATE in 1.4 and a TIMESTAMP after it, which shows once it is text.
-    if (makesText(node) && nodesIn(node).some((inner) => /^date_?trunc$/i.test(inner.function_name ?? "")))
-      return false;
-    if (node.class !== "FUNCTION") return CLASSES.has(node.class);
-    const called = foldName(node.function_name ?? "");
-    // The operator `~` matches the whole text before 2.0, and any part of it since.
-    const tilde = called.startsWith("regexp_") && /^[!~]/.test(query.tokens[query.tokenOf(node) ?? -1]?.text ?? "~");
-    return FUNCTIONS.has(called) && !tilde && (!node.schema || node.schema === "main");
-  });
+  return nodesIn(expression).every((node) => isStableNode(query, node));
+}
+
+/** The same of one node, given that its children are stable. */
+export function isStableNode(query: Query, node: Node): boolean {
+  if (node.class === undefined) return true;
+  // date_trunc of a DATE is a DATE in 1.4 and a TIMESTAMP after it, which shows once it is text.
+  if (makesText(node) && nodesIn(node).some((inner) => /^date_?trunc$/i.test(inner.function_name ?? ""))) return false;
+  if (node.class !== "FUNCTION") return CLASSES.has(node.class);
+  const called = foldName(node.function_name ?? "");
+  // The operator `~` matches the whole text before 2.0, and any part of it since.
+  const tilde = called.startsWith("regexp_") && /^[!~]/.test(query.tokens[query.tokenOf(node) ?? -1]?.text ?? "~");
+  return FUNCTIONS.has(called) && !tilde && (!node.schema || node.schema === "main");
 }
 
 function makesText(node: Node): boolean {

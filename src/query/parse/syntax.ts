@@ -36,12 +36,21 @@ export interface Node {
   readonly value?: { readonly type: { readonly id: string }; readonly value?: string | number | ExactNumber };
   readonly type_expr?: { readonly type_name: string };
   readonly cast_type?: { readonly id: string; readonly type_info?: { readonly name?: string } | null };
+  readonly subquery?: { readonly node: Node };
+  readonly subquery_type?: string;
+  readonly comparison_type?: string;
   // Queries
   readonly select_list?: readonly Node[];
   readonly from_table?: Node;
   readonly where_clause?: Node | null;
   readonly sample?: unknown;
-  readonly cte_map?: { readonly map: readonly { readonly key: string }[] };
+  readonly group_sets?: readonly unknown[];
+  readonly aggregate_handling?: string;
+  readonly having?: Node | null;
+  readonly qualify?: Node | null;
+  readonly modifiers?: readonly Node[];
+  readonly distinct_on_targets?: readonly Node[];
+  readonly cte_map?: { readonly map: readonly { readonly key: string; readonly value?: Cte }[] };
   readonly aliases?: readonly string[];
   // Relations
   readonly catalog_name?: string;
@@ -54,6 +63,13 @@ export interface Node {
   readonly ref_type?: string;
   readonly condition?: Node | null;
   readonly using_columns?: readonly string[];
+}
+
+/** Its query is `query_node` since 2.0. */
+interface Cte {
+  readonly aliases?: readonly string[];
+  readonly query?: { readonly node: Node };
+  readonly query_node?: Node;
 }
 
 /** A node and the way up from it. */
@@ -116,6 +132,22 @@ export function nodesIn(root: object): Node[] {
   return sitesIn(root).map((site) => site.node);
 }
 
+/** A copy of a tree. Where `replace` gives a node, that stands in for the whole branch. */
+export function replaceNodes(root: Node, replace: (node: Node) => Node | undefined): Node {
+  const copy = (value: unknown): unknown => {
+    if (typeof value !== "object" || value === null) return value;
+    if (Array.isArray(value)) return value.map(copy);
+    return replace(value) ?? Object.fromEntries(Object.entries(value).map(([key, child]) => [key, copy(child)]));
+  };
+  return copy(root) as Node;
+}
+
+/** A SELECT of one expression. */
+export function selectNode(item: Node, from: Node = { type: "EMPTY" }, where?: Node): Node {
+  const clauses = { select_list: [item], from_table: from, where_clause: where };
+  return { type: "SELECT_NODE", aggregate_handling: "STANDARD_HANDLING", cte_map: { map: [] }, ...clauses };
+}
+
 /** The site itself, then each one above it. */
 export function ancestry(site: Site): Site[] {
   const chain: Site[] = [];
@@ -146,10 +178,7 @@ interface Printed {
 /** DuckDB's text for each expression, which is also the name that it gives the expression's column. */
 export async function printExpressions(runSql: RunSql, nodes: readonly Node[]): Promise<Printed[]> {
   if (nodes.length === 0) return [];
-  const select = { type: "SELECT_NODE", from_table: { type: "EMPTY" }, aggregate_handling: "STANDARD_HANDLING" };
-  const trees = nodes.map((node) =>
-    writeTree({ statements: [{ node: { ...select, cte_map: { map: [] }, select_list: [node] } }] }),
-  );
+  const trees = nodes.map((node) => writeTree({ statements: [{ node: selectNode(node) }] }));
   const rows = await runSql(
     `SELECT json_deserialize_sql(tree::JSON) AS printed, json_serialize_sql(printed)::VARCHAR
      FROM unnest(from_json($1::VARCHAR, '["VARCHAR"]')) trees(tree)`,

@@ -43,7 +43,7 @@ export async function keyFilter(
 ): Promise<KeyFilter> {
   const types: ColumnType[] = [...definition.keys.map((key) => key.type), { kind: "timestamp" }];
   const parts = (definition.keys.length > 0 ? reference.conditions : []).map((condition): Logic => {
-    const slotOf = slotFinder(reference, definition, options, condition);
+    const slotOf = slotFinder(reference, definition, options, condition.merged);
     const logic = logicOf(condition.expression, { query, timeSlot: definition.keys.length, slotOf });
     return condition.nullable ? { kind: "nullable", parts: [logic] } : logic;
   });
@@ -72,7 +72,12 @@ export async function keyFilter(
 }
 
 /** Finds the slot that a column reference surely means. */
-function slotFinder(reference: Reference, definition: TableDefinition, options: EmitOptions, condition: Condition) {
+export function slotFinder(
+  reference: Reference,
+  definition: TableDefinition,
+  options: EmitOptions,
+  merged: Condition["merged"],
+) {
   const data = definition.columns.filter((column) => !column.hidden);
   const aliases = reference.site.node.column_name_alias ?? [];
   // Only a listing tells whether the table has a partition time; where it has none, that slot is never known.
@@ -81,8 +86,7 @@ function slotFinder(reference: Reference, definition: TableDefinition, options: 
   );
   return (parts: readonly string[]): number | undefined => {
     const [column = "", qualifier] = parts.map(foldName).reverse();
-    const ours =
-      parts.length === 1 ? !condition.merged(column) : parts.length === 2 && qualifier === reference.qualifier;
+    const ours = parts.length === 1 ? !merged(column) : parts.length === 2 && qualifier === reference.qualifier;
     const at = names.indexOf(column);
     return ours && at >= data.length && at === names.lastIndexOf(column) ? at - data.length : undefined;
   };

@@ -1,4 +1,5 @@
 import type { EmitOptions } from "../../emit/options.ts";
+import { isLive } from "../../model/formats.ts";
 import { nameKey } from "../../model/names.ts";
 import type { Partition, TableSnapshot } from "../../model/snapshot.ts";
 import { pinClock } from "../parse/clock.ts";
@@ -6,9 +7,13 @@ import { reparse } from "../parse/edits.ts";
 import { plainNames } from "../parse/plain-names.ts";
 import { findReferences, type Reference } from "../parse/references.ts";
 import type { RunSql } from "../parse/run-sql.ts";
-import { parseQuery, type Query } from "../parse/syntax.ts";
+import { type Node, parseQuery, type Query } from "../parse/syntax.ts";
 import type { OpenTable } from "../tables.ts";
-import { type KeyFilter, keyFilter } from "./key-filter.ts";
+import { filesForExtreme } from "./extremes.ts";
+import { joinConditions } from "./joined-keys.ts";
+import { type KeyFilter, keyFilter, slotFinder } from "./key-filter.ts";
+import { withKnownValues } from "./known-values.ts";
+import type { Premise, ReadAhead } from "./read-ahead.ts";
 import type { Selector } from "./selector.ts";
 
 export interface Pruner {
@@ -18,6 +23,8 @@ export interface Pruner {
   open(database: string, table: string): Promise<OpenTable>;
   /** Adds what Parquet footers say of these files' types. */
   withFileTypes(table: TableSnapshot): Promise<TableSnapshot>;
+  /** Without it, no data file is read, and subqueries and joins prune nothing. */
+  readonly readAhead?: ReadAhead;
 }
 
 interface Filtered {
@@ -31,11 +38,14 @@ export interface Read extends Filtered {
   /** It may cover only part of the table. */
   readonly listing: TableSnapshot;
   readonly kept: readonly Partition[];
+  /** Whether only the files that decide a key's highest or lowest value are kept. */
+  readonly forExtreme: boolean;
+  readonly premises: readonly Premise[];
 }
 
 /** Finds the partitions that each reference needs. The references belong to the query given back, not to `source`. */
 export async function prune(source: string, pruner: Pruner): Promise<{ query: Query; references: Read[] }> {
-  const { runSql, selector, options } = pruner;
+  const { runSql, selector, options, readAhead } = pruner;
   const opened = new Map<string, Promise<OpenTable>>();
   const filtersOf = (query: Query) =>
     Promise.all(
@@ -63,10 +73,47 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
   }
 
   const references = filtered.map(async (entry): Promise<Read> => {
-    const listing = await entry.table.list(entry.filter, selector);
+    const { filter, premises } = await filterByValues(entry, filtered, query, pruner);
+    const listing = await entry.table.list(filter, selector);
     const known = (slot: number) => listing.timed || slot < listing.definition.keys.length;
-    const partitions = await selector.select(listing.partitions, entry.filter, { known });
-    return { ...entry, listing, kept: (await pruner.withFileTypes({ ...listing, partitions })).partitions };
+    const selected = { ...listing, partitions: await selector.select(listing.partitions, filter, { known }) };
+    const extreme = readAhead && (await filesForExtreme(entry.reference, selected, { query, options, readAhead }));
+    const { partitions: kept } = await pruner.withFileTypes({
+      ...listing,
+      partitions: (extreme ?? selected).partitions,
+    });
+    return {
+      ...entry,
+      filter,
+      listing,
+      kept,
+      forExtreme: !!extreme,
+      premises: [...premises, ...(extreme?.premises ?? [])],
+    };
   });
   return { query, references: await Promise.all(references) };
+}
+
+/** A reference's filter, once the subqueries and joined tables that its keys are compared with have been read. */
+async function filterByValues(
+  { reference, table: { definition }, filter }: Filtered,
+  all: readonly Filtered[],
+  query: Query,
+  { runSql, options, readAhead }: Pruner,
+): Promise<{ filter: KeyFilter; premises: readonly Premise[] }> {
+  if (!readAhead || definition.keys.length === 0 || isLive(definition.format)) return { filter, premises: [] };
+  function columnsOf(relation: Node): readonly string[] {
+    const other = all.find((entry) => entry.reference.site.node === relation)?.table.definition;
+    if (!other || relation.column_name_alias?.length) return relation.column_name_alias ?? [];
+    return [...other.columns, ...other.keys].flatMap(({ name, hidden }) => (hidden ? [] : [name]));
+  }
+  const written = [...reference.conditions, ...joinConditions(query, reference, columnsOf)];
+  const { conditions, premises } = await withKnownValues(written, {
+    query,
+    runSql,
+    readAhead,
+    isKey: (column, { merged }) => slotFinder(reference, definition, options, merged)(column) !== undefined,
+  });
+  if (premises.length === 0) return { filter, premises };
+  return { filter: await keyFilter(runSql, query, { ...reference, conditions }, definition, options), premises };
 }

@@ -1,11 +1,12 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import type { Premise } from "./read-ahead.ts";
 import { UTC_NAMES } from "./selector.ts";
 
 /**
- * A statement that prints nothing, and fails in a session whose settings would have chosen other files. `zones` is
+ * A statement that prints nothing, and fails in a session whose settings or data would have chosen other files. `zones` is
  * given where a time zone had a part in the choice.
  */
-export function sessionCheck(zones: readonly string[] | undefined): Sql {
+export function sessionCheck(zones: readonly string[] | undefined, premises: readonly Premise[]): Sql {
   const refusals = [
     refusal(
       sql`current_setting('default_collation') NOT IN ('', 'binary', 'c', 'posix')`,
@@ -21,6 +22,8 @@ export function sessionCheck(zones: readonly string[] | undefined): Sql {
       ),
     );
   }
+  const changed = "by the rows of a subquery or a joined table, and those have changed; rewrite the query";
+  for (const premise of new Set(premises)) refusals.push(refusal(sql`NOT (${premise})`, changed));
   return sql`SET VARIABLE glue_duckdb_check = CASE\n${join(refusals, "\n")}\nEND`;
 }
 
