@@ -23,8 +23,13 @@ export function widened(value: Value, type: Type): Value {
   return apply(type, [value], (x) => (isOfKeys(value) ? sql`TRY_CAST(${x} AS ${duckdbType(type)})` : castSql(x, type)));
 }
 
-/** Whether all of the text fits a pattern that takes no empty text. 2.0 trusts `regexp_extract` alone not to fail. */
-export function hasForm(input: Value, pattern: string): Sql {
+/**
+ * Whether all of the text fits a pattern that takes no empty text. Text that is LIKE `usual` is taken to fit, which is
+ * several times quicker to see; the conversion that follows checks its digits.
+ */
+export function hasForm(input: Value, pattern: string, usual?: string): Sql {
+  if (usual) return sql`(${input.sql} LIKE ${text(usual)} OR ${hasForm(input, pattern)})`;
+  // 2.0 trusts no other function of patterns not to fail.
   if (isOfKeys(input)) return sql`regexp_extract(${input.sql}, ${text(`^(?:${pattern})$`)}) <> ''`;
   return sql`regexp_full_match(${input.sql}, ${text(pattern)})`;
 }

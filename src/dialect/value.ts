@@ -108,10 +108,10 @@ export function freeParameter(fragments: readonly Sql[]): Sql {
 }
 
 /** The value, or an error where `fault` is true. DuckDB's `error` is barred inside TRY, so a failing cast stands in. */
-export function failing(fault: Sql, message: string, value: Sql, shown?: Sql): Exclude<Built, Sql> {
+export function failing(type: Type, fault: Sql, message: string, value: Sql, shown?: Sql): Exclude<Built, Sql> {
   const reason = shown ? sql`concat(${text(`${message}: `)}, ${shown})` : text(message);
   return {
-    sql: sql`CASE WHEN ${castSql(sql`CASE WHEN ${fault} THEN ${reason} END`, BOOLEAN)} THEN NULL ELSE ${value} END`,
+    sql: sql`CASE WHEN ${fault} THEN ${castSql(castSql(reason, BOOLEAN), type)} ELSE ${value} END`,
     orNull: sql`CASE WHEN ${fault} THEN NULL ELSE ${value} END`,
   };
 }
@@ -155,7 +155,7 @@ export function template(type: Type, pattern: string, ...args: readonly Value[])
 
 /** The value, unless `fault` holds for it. Both are templates over `args`. */
 export function checked(type: Type, pattern: string, fault: string, message: string, ...args: readonly Value[]): Value {
-  return apply(type, args, (...sqls) => failing(fill(fault, sqls), message, fill(pattern, sqls)));
+  return apply(type, args, (...sqls) => failing(type, fill(fault, sqls), message, fill(pattern, sqls)));
 }
 
 /** Converts each element of a list. A failure stays one, since a NULL element is not a NULL list. */

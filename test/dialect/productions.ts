@@ -71,8 +71,9 @@ export const FORMS = {
     (NOT {boolean})
     ({«varchar|double|numbers|row|map|json|zoned»} IS «|NOT» NULL)
     ({«small|double»} IS «|NOT» DISTINCT FROM {«small|double»})
-    ({«small|double|decimal»} «|NOT» BETWEEN {«small|double»} AND {«small|double»})
-    ({«small|double»} «|NOT» IN ({«small|double»}, {small}, «NULL|2»))
+    ({«small|double|decimal»} «|NOT» BETWEEN try({«small|double»}) AND try({«small|double»}))
+    ({«small|double»} «|NOT» IN (try({«small|double»}), try({small}), 2))
+    («n|x» «|NOT» IN (try({«small|double»}), NULL))
     ({varchar} «|NOT» IN ('a', 'abc', {part}))
     ({varchar} «|NOT» LIKE «'a%'|'_'|'%_x_'|p|'%\\'|'a!%%' ESCAPE '!'|'%'»)
     ({numbers} «=|!=» {numbers})
@@ -90,7 +91,7 @@ export const FORMS = {
     json_array_contains(doc, «1|'a'|true|n»)`),
   integer: lines(`
     ({integer} «+|-|*|/|%» {integer})
-    (- {integer})
+    (- ({integer} + 1))
     «abs|sign|round|floor»({integer})
     round({integer} % 1000, «-1|-2|1»)
     «CAST|TRY_CAST»({«varchar|bigint|double|decimal|real|boolean|json»} AS «integer|smallint|tinyint»)
@@ -273,7 +274,7 @@ export const FORMS = {
     transform_values(split_to_map(s, ',', '='), (k, v) -> length(v))`),
   row: lines(`
     CAST(ROW({small}, {varchar}) AS row(a bigint, b varchar))
-    CAST(«{json}|json_parse(doc)» AS row(a bigint, b varchar))
+    CAST(«{json}|json_parse(nullif(doc, ''))» AS row(a bigint, b varchar))
     element_at(pairs, {small})
     if({boolean}, {row}, {row})`),
 };
@@ -295,6 +296,7 @@ export const QUERIES = lines(`
   SELECT id, «sum|avg|max|count»({«small|decimal»}) OVER (ORDER BY «id ROWS|n RANGE|n GROUPS» BETWEEN «UNBOUNDED|1|2» PRECEDING AND «CURRENT ROW|1 FOLLOWING»), try(id / sum({small}) OVER (PARTITION BY b)) FROM sample
   SELECT b, sum({small}) AS total, rank() OVER (ORDER BY sum(n) DESC) FROM sample GROUP BY b ORDER BY total DESC, b
   SELECT id, {«varchar|small|double|date»} AS v FROM sample ORDER BY v «ASC|DESC|NULLS FIRST», -id «|LIMIT 5|OFFSET 2 LIMIT 3|FETCH FIRST 4 ROWS ONLY»
+    SELECT id, n = 0 OR 6 / n > 1, n != 0 AND 6 / n > 1 FROM sample WHERE regexp_like(numeral, '^[0-9]+$') AND CAST(numeral AS bigint) > {small} OR n != 0 AND 6 / n = 2
   SELECT DISTINCT {«boolean|small|numbers|row»}, b FROM sample
   SELECT id, e, at FROM sample CROSS JOIN UNNEST({«numbers|texts»}) WITH ORDINALITY AS u(e, at) WHERE {boolean}
   SELECT id, u.* FROM sample, UNNEST({numbers}, pairs) AS u(e, f, g)

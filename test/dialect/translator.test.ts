@@ -31,7 +31,9 @@ describe("what DuckDB would answer otherwise", () => {
     ["CAST(2.5E0 AS integer)", 3],
     ["CAST(1250E0 AS varchar)", "1.25E3"],
     ["TRY_CAST('1.5' AS integer)", null],
-    ["nan() > 1", false],
+    ["0E0 / 0 > 1", false],
+    ["regexp_extract('a', '[0-9]')", null],
+    ["element_at(MAP(ARRAY['a'], ARRAY[1]), 'a')", 1],
     ["json_extract_scalar('{\"a\": 1.50}', '$.a')", "1.50"],
     ["hour(from_iso8601_timestamp('2026-03-01T23:00:00-08:00'))", "23"],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
@@ -50,6 +52,29 @@ describe("what DuckDB would answer otherwise", () => {
   test.each(["a.n = b.n", "(a.n = b.n)", "a.n = b.n + 0", "a.n = b.n AND true"])("a join ON %s", (on) =>
     expectRows(`SELECT a.n FROM (VALUES 1, 2) a(n) JOIN (VALUES 2, 3) b(n) ON ${on}`, [[2]]),
   );
+
+  test("the functions that have no one answer on Trino", async () => {
+    const isToday =
+      "date(now()) = current_date AND abs(date_diff('second', localtimestamp, current_timestamp(0))) <= 1";
+    await expectRows(`SELECT ${isToday}, random() < 1, rand(1), approx_percentile(id, 0.5) FROM sample WHERE id < 5`, [
+      [true, true, 0, "2"],
+    ]);
+  });
+
+  test("a join ON one equality keeps its condition in a chain of joins", () =>
+    expectRows("SELECT count(*) FROM sample a JOIN sample b ON a.id = b.id LEFT JOIN sample c ON b.id = c.id", [
+      ["24"],
+    ]));
+
+  test("an operand that would fail is left out where an earlier one decides", async () => {
+    const rows = "FROM (VALUES ('x', 0), ('6', 2)) AS t(s, n)";
+    await expectRows(`SELECT n <> 0 AND 6 / n > 1, n = 0 OR 6 / n > 9 ${rows}`, [
+      [false, true],
+      [true, false],
+    ]);
+    await expectRows(`SELECT n ${rows} WHERE regexp_like(s, '^[0-9]+$') AND CAST(s AS integer) > 1`, [[2]]);
+    await expectRows(`SELECT if(n > 5, 1 / 0, 1) ${rows}`, [[1], [1]]);
+  });
 
   test("TRY gives each row its own value, under a CASE and over one", async () => {
     const rows = "FROM (VALUES 0, 1, 2, 3) AS t(n)";

@@ -23,8 +23,12 @@ export function fromText(value: Value, type: Type): Value | undefined {
 
 function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
-  const shaped = (pattern: string) => (input: Value) =>
-    compose(type, [input], (x) => sql`CASE WHEN ${hasForm(x, pattern)} THEN TRY_CAST(${x.sql} AS ${target}) END`);
+  const shaped = (pattern: string, usual?: string) => (input: Value) =>
+    compose(
+      type,
+      [input],
+      (x) => sql`CASE WHEN ${hasForm(x, pattern, usual)} THEN TRY_CAST(${x.sql} AS ${target}) END`,
+    );
   if (isInteger(type)) return shaped(String.raw`[+-]?\d+`);
   switch (type.kind) {
     case "boolean":
@@ -38,7 +42,7 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
         return template(type, "coalesce($1, $2)", shaped(FLOAT)(input), suffixed);
       };
     case "date":
-      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`);
+      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, "____-__-__");
     case "uuid":
       return shaped(String.raw`(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`);
     case "timestamp":

@@ -34,6 +34,7 @@ export function fromJson(value: Value, type: Type, cast: Cast): Value {
     const known = join(["NULL", ...arms.flatMap(([kinds]) => kinds.split(" "))].map(text));
     const message = `Cannot cast JSON to ${formatType(type)}`;
     const strict = failing(
+      type,
       sql`${kind} NOT IN (${known})`,
       message,
       chosen((arm) => arm.sql),
@@ -82,7 +83,7 @@ function rowReadings(json: Value, type: RowType, cast: Cast): Record<string, Val
   const wrongLength = sql`json_array_length(${json.sql}) <> ${type.fields.length}`;
   return {
     OBJECT: row((field) => sql`json_extract(${json.sql}, '$.*')[list_position(${keys}, ${text(field)})]`),
-    ARRAY: { ...byPosition, ...failing(wrongLength, "The JSON array's length is not the row's", byPosition.sql) },
+    ARRAY: { ...byPosition, ...failing(type, wrongLength, "The JSON array's length is not the row's", byPosition.sql) },
   };
 }
 

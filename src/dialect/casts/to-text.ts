@@ -58,7 +58,7 @@ export function offsetText(minutes: Value, zero: string, separator: string): Val
 function floatText(value: Value, finite: (value: Value) => Value, zero = "0E0"): Value {
   return compose(VARCHAR, [value], (number) => {
     const x = number.sql;
-    return sql`CASE WHEN ${x} = 0 THEN ${text(zero)} WHEN isnan(${x}) THEN 'NaN' WHEN isinf(${x})
+    return sql`CASE WHEN ${x} = 0 THEN CASE WHEN signbit(${x}) THEN ${text(`-${zero}`)} ELSE ${text(zero)} END WHEN isnan(${x}) THEN 'NaN' WHEN isinf(${x})
  THEN CASE WHEN ${x} > 0 THEN 'Infinity' ELSE '-Infinity' END ELSE ${finite(number).sql} END`;
   });
 }

@@ -70,6 +70,18 @@ function readingOf(piece: Piece): Reading {
   }
 }
 
+const USUAL_WIDTHS: Readonly<Record<string, number>> = { "%Y": 4, "%m": 2, "%d": 2, "%H": 2, "%M": 2, "%S": 2 };
+
+/** `____-__-__` for `%Y-%m-%d`, where a pattern has only full-width numbers and signs between them. */
+function usualShape(pieces: readonly Piece[]): string | undefined {
+  const parts = pieces.map((piece) => {
+    if (piece.kind === "text") return /[%_]/.test(piece.text) ? undefined : piece.text;
+    const width = USUAL_WIDTHS[readingOf(piece).code];
+    return width ? "_".repeat(width) : undefined;
+  });
+  return parts.includes(undefined) || !parts.some((part) => part?.[0] !== "_") ? undefined : parts.join("");
+}
+
 /** strptime takes more than Athena does (other spacing, 'epoch'), so the text's form is checked first. */
 function parseClock(value: Value, pieces: readonly Piece[]): Value {
   const readings = pieces.map(readingOf);
@@ -92,7 +104,7 @@ function parseClock(value: Value, pieces: readonly Piece[]): Value {
       const x = input.sql;
       const cleaned = groups === 1 ? x : sql`regexp_replace(${x}, ${text(`^${form}$`)}, ${text(kept)})`;
       const whole = hasYear ? cleaned : sql`'1970 ' || ${cleaned}`;
-      return sql`CASE WHEN ${hasForm(input, form)} THEN try_strptime(${whole}, ${pattern}) END`;
+      return sql`CASE WHEN ${hasForm(input, form, usualShape(pieces))} THEN try_strptime(${whole}, ${pattern}) END`;
     }),
   );
   const first = readings.find((reading) => reading.firstYear)?.firstYear;
@@ -122,7 +134,9 @@ const ISO_DATES = "'%Y-%m-%d', '%Y-%m', '%Y'";
 const ISO_FORMATS = `['%Y-%m-%dT%H:%M:%S.%g', '%Y-%m-%dT%H:%M:%S', '%Y-%m-%dT%H:%M', '%Y-%m-%dT%H', ${ISO_DATES}]`;
 
 function fromIso(value: Value): Value {
-  const attempt = `CASE WHEN regexp_full_match($1, '${ISO_USUAL}') THEN TRY_CAST($1 AS TIMESTAMP)
+  // DuckDB also reads the hour 24.
+  const isUsual = "($1 LIKE '____-__-__T__:__:__Z' OR $1 LIKE '____-__-__T__:__:__.___Z') AND NOT contains($1, 'T24')";
+  const attempt = `CASE WHEN ${isUsual} OR regexp_full_match($1, '${ISO_USUAL}') THEN TRY_CAST($1 AS TIMESTAMP)
  WHEN regexp_full_match($1, '${ISO_WHOLE}') THEN try_strptime(regexp_extract($1, '${ISO}', 1), ${ISO_FORMATS}) END`;
   const clock = parsed(TIMESTAMP, value, "Invalid ISO 8601 time", (given) => template(TIMESTAMP, attempt, given));
   const minutes = compose(BIGINT, [value], (given) => {

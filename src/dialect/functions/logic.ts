@@ -86,8 +86,25 @@ export function allTrue(list: Value): Value {
   return template(BOOLEAN, answer, list);
 }
 
-function connected(word: "AND" | "OR", args: readonly Value[]): Value {
+export function connected(word: "AND" | "OR", args: readonly Value[]): Value {
   return lazily(BOOLEAN, args, (sqls) => sql`(${join(sqls, ` ${word} `)})`);
+}
+
+/** The earlier operands are written out again for each later one that may fail, up to this many characters. */
+const LONGEST_GUARD = 4000;
+
+/** In `n <> 0 AND 6 / n > 1` Athena does not divide by zero. DuckDB stops early only in a filter. */
+function inOrder(word: "AND" | "OR", args: readonly Value[]): Value {
+  let length = 0;
+  const guarded = args.map((arg, index) => {
+    length += args[index - 1]?.sql.length ?? 0;
+    if (index === 0 || !arg.orNull || length > LONGEST_GUARD) return arg;
+    const earlier = connected(word, args.slice(0, index));
+    if (earlier.sql.includes("random()")) return arg;
+    const decided = word === "AND" ? sql`FALSE` : sql`TRUE`;
+    return { ...arg, sql: sql`CASE WHEN ${earlier.sql} IS NOT ${decided} THEN ${arg.sql} END` };
+  });
+  return connected(word, guarded);
 }
 
 /** Builds on one value several times, where a NULL result cannot stand for an error in the other operands. */
@@ -186,8 +203,8 @@ function likeEscaped(subject: Value, pattern: Value, escaping: Value): Value {
 
 export const LOGIC: readonly Row[] = [
   ...["=", "<>", "<", "<=", ">", ">="].map((sign) => fn(`${sign}(any, any)`, ([a, b]) => compare(sign, a, b))),
-  fn("AND(boolean...)", (args) => connected("AND", args)),
-  fn("OR(boolean...)", (args) => connected("OR", args)),
+  fn("AND(boolean...)", (args) => inOrder("AND", args)),
+  fn("OR(boolean...)", (args) => inOrder("OR", args)),
   fn("NOT(boolean)", "(NOT $1)"),
   fn("IS NULL(any)", ([value]) => combine(BOOLEAN, [prunable(value)], (x) => sql`(${x} IS NULL)`)),
   fn("IS DISTINCT FROM(any, any)", (args) =>

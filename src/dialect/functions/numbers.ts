@@ -26,7 +26,7 @@ function arithmetic(operator: string, left: Value, right: Value): Value {
 function divided(type: Type, a: Value, b: Value, build: (a: Sql, b: Sql) => Sql): Value {
   const isSafe = typeof b.constant === "string" && Number(b.constant) !== 0;
   return apply(type, [a, b], (x, y) =>
-    isSafe ? build(x, y) : failing(sql`${y} = 0 AND ${x} IS NOT NULL`, "Division by zero", build(x, y)),
+    isSafe ? build(x, y) : failing(type, sql`${y} = 0 AND ${x} IS NOT NULL`, "Division by zero", build(x, y)),
   );
 }
 

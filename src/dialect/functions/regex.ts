@@ -15,13 +15,17 @@ function matching(type: Type, subject: Value, pattern: Pattern, build: (subject:
     if (pattern.hasEnd) {
       const beforeBreak = build(x, text(pattern.source("(?m:$)")));
       const message = "$ in a regular expression is not translated for several lines that end in a line break";
-      const checked = failing(sql`strpos(${x}, chr(10)) < length(${x})`, message, beforeBreak).sql;
+      const checked = failing(type, sql`strpos(${x}, chr(10)) < length(${x})`, message, beforeBreak).sql;
       result = sql`CASE WHEN ends_with(${x}, chr(10)) THEN ${checked} ELSE ${result} END`;
     }
     if (!pattern.hasBoundary) return result;
     const hasOtherLetters = sql`regexp_matches(${x}, '[^\\x00-\\x7f\\p{P}\\p{S}\\p{Z}]')`;
-    return failing(hasOtherLetters, "\\b in a regular expression is not translated for letters beyond ASCII", result)
-      .sql;
+    return failing(
+      type,
+      hasOtherLetters,
+      "\\b in a regular expression is not translated for letters beyond ASCII",
+      result,
+    ).sql;
   });
   return pattern.hasEnd || pattern.hasBoundary ? neverTried(value) : value;
 }

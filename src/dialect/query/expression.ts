@@ -3,6 +3,7 @@ import { sql } from "../../duckdb/sql.ts";
 import { cast, castOrNull, coerce } from "../casts/cast.ts";
 import { fieldOf } from "../functions/arrays.ts";
 import { AGGREGATES_BY_NAME, findRow, SCALARS, WINDOWED } from "../functions/index.ts";
+import { connected } from "../functions/logic.ts";
 import type { Lambda } from "../functions/row.ts";
 import { MOST_DEPTH, pastLimit } from "../limits.ts";
 import { intervalLiteral, literal } from "../literals.ts";
@@ -19,7 +20,14 @@ import { subqueryValue } from "./subquery.ts";
 /** A whole expression, such as a SELECT's item. */
 export const expression = (node: Expression, scope: Scope): Value => prunable(operand(node, scope));
 
+/** A filter. Its ANDs stay as they are, for DuckDB to move each part as far down as it can go. */
 export function condition(node: Expression, scope: Scope, clause: string): Value {
+  if (node.kind === "call" && node.name === "AND" && !scope.groups?.keyFor(node, scope)) {
+    return connected(
+      "AND",
+      node.args.map((part) => condition(part, scope, clause)),
+    );
+  }
   return atLine(node.line, () => coerce(expression(node, scope), BOOLEAN, clause));
 }
 

@@ -1,0 +1,101 @@
+// Athena's SQL as we translate it, against the same query written for DuckDB by hand.
+import assert from "node:assert/strict";
+import { athenaType, loadTranslator } from "../src/dialect/index.ts";
+import { parseHiveType } from "../src/model/hive-types.ts";
+import { openDuckDB } from "../test/support/duckdb.ts";
+import { count, median, once, ratio, timed } from "./harness/measure.ts";
+import type { Suite } from "./suite.ts";
+
+const TIME = "TIMESTAMP '2026-01-01' + to_seconds(i * 7)";
+const COLUMNS = {
+  id: ["bigint", "i"],
+  region: ["string", "['eu-west-1', 'us-east-1', 'ap-south-1'][i % 3 + 1]"],
+  arn: ["string", "'arn:aws:ec2:eu-west-1:' || i % 97 || ':instance/i-' || i % 5000"],
+  quantity: ["bigint", "i % 9 + 1"],
+  cost: ["double", "i % 1000 / 8"],
+  started: ["timestamp", TIME],
+  logged: ["string", `strftime(${TIME}, '%Y-%m-%d %H:%M:%S')`],
+  iso: ["string", `strftime(${TIME}, '%Y-%m-%dT%H:%M:%SZ')`],
+  amount: ["string", "(i % 100000)::VARCHAR"],
+  payload: ["string", `'{"user":{"id":' || i % 500 || ',"plan":"p' || i % 4 || '"},"page":"/item/' || i || '"}'`],
+  tags: ["array<string>", "['t' || i % 5, 'u' || i % 7]"],
+};
+
+/** Athena's SQL, then DuckDB's. */
+const QUERIES = {
+  costs: [
+    `SELECT date_trunc('month', started), region, split_part(arn, ':', 5), sum(CASE WHEN cost > 10 THEN cost ELSE 0 END),
+     sum(quantity) / count(*) FROM t WHERE region <> 'ap-south-1' GROUP BY 1, 2, 3`,
+    `SELECT date_trunc('month', started), region, split_part(arn, ':', 5), sum(CASE WHEN cost > 10 THEN cost ELSE 0 END),
+     sum(quantity) // count(*) FROM t WHERE region <> 'ap-south-1' GROUP BY 1, 2, 3`,
+  ],
+  staging: [
+    `SELECT date(date_parse(logged, '%Y-%m-%d %H:%i:%s')), upper(trim(region)), sum(CAST(amount AS bigint)) FROM t GROUP BY 1, 2`,
+    `SELECT strptime(logged, '%Y-%m-%d %H:%M:%S')::DATE, upper(trim(region)), sum(amount::BIGINT) FROM t GROUP BY 1, 2`,
+  ],
+  iso: [
+    "SELECT date(from_iso8601_timestamp(iso)), count(DISTINCT arn) FROM t GROUP BY 1",
+    "SELECT iso::TIMESTAMP::DATE, count(DISTINCT arn) FROM t GROUP BY 1",
+  ],
+  json: [
+    "SELECT json_extract_scalar(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
+    "SELECT json_extract_string(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
+  ],
+  regex: [
+    "SELECT regexp_extract(arn, ':(\\d+):', 1), count(*) FROM t WHERE regexp_like(arn, 'i-[12]') GROUP BY 1",
+    "SELECT regexp_extract(arn, ':(\\d+):', 1), count(*) FROM t WHERE regexp_matches(arn, 'i-[12]') GROUP BY 1",
+  ],
+  unnest: [
+    "SELECT tag, sum(cost) FROM t CROSS JOIN UNNEST(tags) AS u(tag) GROUP BY 1",
+    "SELECT tag, sum(cost) FROM (SELECT unnest(tags) AS tag, cost FROM t) GROUP BY 1",
+  ],
+  window: Array(2).fill(
+    "SELECT arn, id FROM (SELECT arn, id, row_number() OVER (PARTITION BY arn ORDER BY started DESC) AS n FROM t) WHERE n = 1",
+  ),
+};
+
+const columns = Object.entries(COLUMNS).map(([name, [type]]) => ({ name, type: athenaType(parseHiveType(type)) }));
+const resolve = () => ({ sql: "t", columns });
+
+const suite: Suite = (bench) => {
+  const open = once(async () => {
+    const db = await openDuckDB();
+    bench.defer(db.close);
+    const file = `${bench.folder()}/t.parquet`;
+    const list = Object.entries(COLUMNS).map(([name, [, value]]) => `${value} AS ${name}`);
+    await db.writeParquet(file, `SELECT ${list} FROM range(${bench.scaled(2_000_000, 10_000)}) AS numbers(i)`);
+    await db.run(`CREATE VIEW t AS FROM '${file}'`);
+    return db;
+  });
+
+  async function compare(name, athena, byHand) {
+    const [db, { parse }] = [await open(), await loadTranslator()];
+    const run = (query) => median(() => db.connection.runAndReadAll(query));
+    const [translated, hand] = [await run(parse(athena).translate({ resolve }).sql), await run(byHand)];
+    const rows = ({ result }) => result.getRowsJson().map(String).sort();
+    assert.deepEqual(rows(translated), rows(hand));
+    return { name: `${name}: translated, against written by hand`, atMost: 1.3, ...ratio({ translated, hand }) };
+  }
+
+  async function translateMany() {
+    const all = Object.values(QUERIES).map(([athena]) => athena);
+    const parts = all.map((query, index) => `q${index} AS (${query})`);
+    const views = Array.from(
+      { length: bench.scaled(1000) },
+      (_, at) => `WITH ${parts} SELECT ${at}, * FROM q${at % all.length}`,
+    );
+    const { ms } = await timed(async () => {
+      const { parse } = await loadTranslator();
+      for (const view of views) parse(view).translate({ resolve });
+    });
+    const detail = `${count(views.length)} views of ${count(views[0].length)} characters`;
+    return { name: "translating views", value: ms / 1000, unit: "s", atMost: 10, detail };
+  }
+
+  return [
+    { name: "translate", run: translateMany },
+    ...Object.entries(QUERIES).map(([name, [athena, byHand]]) => ({ name, run: () => compare(name, athena, byHand) })),
+  ];
+};
+
+export default suite;
