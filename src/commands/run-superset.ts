@@ -7,9 +7,9 @@ import { readsText } from "../emit/catalog/thread-count.ts";
 import { supersetBundle } from "../emit/superset/bundle.ts";
 import { configModule, MODULE_MARK } from "../emit/superset/config-module.ts";
 import { datasetsOf } from "../emit/superset/datasets.ts";
-import type { Remedy } from "../emit/superset/time-column.ts";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { groupBy } from "../model/group-by.ts";
+import { bucketsRead } from "../model/mirror.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
 import type { Invocation } from "./command.ts";
 import { formatCount, writeNote } from "./print.ts";
@@ -30,7 +30,7 @@ export async function writeSupersetFiles(invocation: Invocation<typeof supersetF
     async (catalog, engine) => ({
       ...(await supersetViews(catalog, engine, CATALOG_ALIAS)),
       hasText: readsText(catalog.tables),
-      hasBuckets: catalog.tables.some((table) => table.buckets.length > 0),
+      hasBuckets: catalog.tables.some((table) => bucketsRead(table).length > 0),
       fallbackSetup: storedSetup(catalog.tables, { ...catalog.options, secrets }),
     }),
   );
@@ -54,7 +54,7 @@ export async function writeSupersetFiles(invocation: Invocation<typeof supersetF
 
 function adviceOf(remedies: SupersetViews["remedies"]): string[] {
   const largestFirst = remedies.toSorted((a, b) => b.table.files - a.table.files);
-  return [...groupBy(largestFirst, ({ remedy }): Remedy => remedy)].map(([remedy, found]) => {
+  return [...groupBy(largestFirst, ({ remedy }) => remedy)].map(([remedy, found]) => {
     const names = found
       .slice(0, MOST_TABLES_NAMED)
       .map(({ table }) => `${table.schema}.${table.view} (${formatCount(table.files, "file")})`);

@@ -46,6 +46,9 @@ test("the Python guide attaches a catalog in S3, and picks up a new build", asyn
       ),
     keep,
     `subprocess.run(${JSON.stringify([process.execPath, BUILT_CLI, ...build])}, check=True, capture_output=True)`,
+    // Until it connects again, it must give the old build's rows or none.
+    `try: assert connection.sql("SELECT count(*) FROM sales.orders").fetchall() == [(3,)]`,
+    "except duckdb.Error: pass",
     again,
   ];
   expect(await python(cwd, program, aws.env)).toBe("[(3,)]\n[(6,)]\n");

@@ -1,7 +1,9 @@
 // Which column a dataset's time range applies to. A range on the partition's start takes whole partitions or none, so
 // the last 30 days of a monthly table would leave out most of a month.
 import { traitsOf } from "../../model/format-traits.ts";
-import { countFiles, type TableSnapshot } from "../../model/snapshot.ts";
+import { isFresh } from "../../model/fresh.ts";
+import { unmirroredPartitions } from "../../model/mirror.ts";
+import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
 import { DAY, partsOfTime } from "../../projection/calendar.ts";
 import { boundedColumns, isTime } from "../views/bounded-columns.ts";
 import { PARTITION_TIME } from "../views/key-values.ts";
@@ -15,7 +17,7 @@ export interface ViewColumn {
 
 /** What a table's files say of its time columns. */
 export interface Timing {
-  /** The data columns whose bounds skip files, best first. */
+  /** The data columns on which a range skips files. */
   readonly pruning: readonly string[];
   /** The keys, and the partition time. */
   readonly ofPartition: readonly string[];
@@ -37,11 +39,18 @@ const EVENT_NAMES = [/^(event_?)?(time|timestamp|ts|datetime|date)$/i, /^(event|
 export const isTemporal = ({ type }: ViewColumn) => /^(DATE|TIMESTAMP[\w ]*)$/.test(type);
 
 export function timingOf(table: TableSnapshot): Timing {
+  // A mirror's copies are skipped by any column, but the partitions outside it only by their bounds.
+  const isAllCopied = table.mirror && sourcePartitions(table).length === 0;
   return {
-    pruning: boundedColumns(table).map(({ name }) => name),
+    pruning: (isAllCopied ? table.definition.columns : boundedColumns(table)).map(({ name }) => name),
     ofPartition: [PARTITION_TIME, ...table.definition.keys.map(({ name }) => name)],
     span: spanOf(table),
   };
+}
+
+/** The partitions that are read from the snapshot's own files. */
+function sourcePartitions(table: TableSnapshot): Partition[] {
+  return unmirroredPartitions(table).filter((partition) => !isFresh(table, partition));
 }
 
 /** For a view that may read any of these tables. */
@@ -82,10 +91,12 @@ function eventTime(times: readonly ViewColumn[], pruning: readonly string[]): st
   )[0]?.name;
 }
 
-export function remedyFor({ definition, partitions }: TableSnapshot): Remedy | undefined {
+export function remedyFor(table: TableSnapshot): Remedy | undefined {
+  const { definition } = table;
+  const partitions = sourcePartitions(table);
   const hasOwnTime = definition.columns.some(({ hidden, type }) => !hidden && isTime(type));
   const hasBounds = partitions.some(({ files }) => files.some((file) => file.bounds));
   if (!hasOwnTime || hasBounds || countFiles(partitions) < FEWEST_FILES_TO_SKIP) return undefined;
   if (definition.format.kind === "parquet") return "analyze";
-  return traitsOf(definition.format).files === "text" ? "mirror" : undefined;
+  return traitsOf(definition.format).files === "text" && !table.mirror ? "mirror" : undefined;
 }

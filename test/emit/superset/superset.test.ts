@@ -3,10 +3,15 @@ import { join } from "node:path";
 import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
+import { CATALOG_ALIAS, withCatalogFile } from "../../../src/build/catalog-file.ts";
+import { supersetViews } from "../../../src/build/superset-views.ts";
 import { viewsOfTable } from "../../../src/emit/superset/datasets.ts";
 import { timingOf } from "../../../src/emit/superset/time-column.ts";
+import { lines, s3Events } from "../../build/mirror/lake.ts";
+import { athenaView } from "../../build/views/athena-views.ts";
 import { runCli } from "../../support/cli.ts";
 import { duckdb, scratch } from "../../support/duckdb.ts";
+import { tableRecord } from "../../support/glue-records.ts";
 import { partitionOf, snapshotOf, tableOf, writeCatalog } from "../tables.ts";
 
 /** A partition of one file at each of these days after 2024-01-01. */
@@ -80,4 +85,24 @@ test("the bundle has settings and the user's views, and the command says what wo
   writeFileSync(join(cwd, "superset_config.py"), "SECRET_KEY = 'mine'");
   expect(await superset("--database-name", "config")).toMatchObject({ code: 1 });
   expect(readFileSync(join(cwd, "superset_config.py"), "utf8")).toBe("SECRET_KEY = 'mine'");
+});
+
+test("an Athena view over S3 gets a dataset, and a text table moves to its own time once it is mirrored", async () => {
+  const lake = await s3Events({ columns: { id: "int", seen: "timestamp" } });
+  for (let file = 0; file < 32; file++) lake.write(`2024-01-0${1 + (file % 2)}`, `${file}.json`, lines(file));
+  const view = athenaView("SELECT id, seen FROM db.events", { id: "integer", seen: "timestamp" });
+  lake.aws.addTable("db", tableRecord({ name: "recent", ...view }));
+  const read = () => withCatalogFile(lake.out, (catalog, engine) => supersetViews(catalog, engine, CATALOG_ALIAS));
+
+  await lake.build({ mirror: [] });
+  expect(await read()).toMatchObject({
+    views: [
+      { view: "events", mainTime: "_partition_time" },
+      { view: "events$partitions" },
+      { view: "recent", mainTime: "seen", columns: [{ type: "INTEGER" }, { type: "TIMESTAMP" }] },
+    ],
+    remedies: [{ remedy: "mirror" }],
+  });
+  await lake.build();
+  expect(await read()).toMatchObject({ views: [{ mainTime: "seen" }, {}, {}], remedies: [] });
 });
