@@ -12,6 +12,7 @@ import { secretsCommand } from "./secrets.ts";
 import { setupCommand } from "./setup.ts";
 import { statusCommand } from "./status.ts";
 import { supersetCommand } from "./superset.ts";
+import { verifyCommand } from "./verify.ts";
 
 /** In the order that help shows them. */
 export const commands: readonly Command[] = [
@@ -20,6 +21,7 @@ export const commands: readonly Command[] = [
   attachCommand,
   refreshCommand,
   statusCommand,
+  verifyCommand,
   listCommand,
   demoCommand,
   queryCommand,

@@ -31,4 +31,6 @@ export type ErrorCode =
   | "truncated-save" | "saved-twice" | "table-not-saved" | "partitions-not-saved" | "unreadable-file"
   // Queries
   | "untranslatable-sql" | "missing-table" | "invalid-sql-file"
-  | "invalid-query" | "not-a-select" | "query-failed" | "file-gone" | "missing-extension" | "s3-secret";
+  | "invalid-query" | "not-a-select" | "query-failed" | "file-gone" | "missing-extension" | "s3-secret"
+  // Verifying
+  | "remote-query-failed" | "scan-limit";

@@ -14,8 +14,11 @@ const HEADERS = {
   "X-Trino-Client-Capabilities": "PARAMETRIC_DATETIME",
 };
 
-/** Gives `url`, `rows(sql)`, each row a list, `addTable(table, partitions)` and `stop()`. `folder` is for its settings. */
-export async function startTrino(aws, folder) {
+/**
+ * Gives `url`, `rows(sql)`, each row a list, `addTable(table, partitions)` and `stop()`. `folder` is for its settings.
+ * `likeAthena` adds the catalog `awsdatacatalog`, which rounds timestamps to milliseconds and reads Iceberg tables too.
+ */
+export async function startTrino(aws, folder, { likeAthena = false } = {}) {
   const prefix = await condaEnvironment("trino", ["trino-server=434", "openjdk=17"]);
   const home = join(prefix, "opt/trino-server");
   const port = await freePort();
@@ -23,6 +26,21 @@ export async function startTrino(aws, folder) {
   for (const inner of ["catalog", "plugin"]) mkdirSync(join(folder, inner), { recursive: true });
   symlinkSync(join(home, "plugin/hive"), join(folder, "plugin/hive"));
   writeProperties(join(folder, "catalog/glue.properties"), hiveSettings(aws.endpoint));
+  if (likeAthena) {
+    symlinkSync(join(home, "plugin/iceberg"), join(folder, "plugin/iceberg"));
+    const hive = hiveSettings(aws.endpoint);
+    const access = Object.entries(hive).filter(([key]) => /^hive\.(s3|metastore\.glue)\./.test(key));
+    writeProperties(join(folder, "catalog/iceberg.properties"), {
+      "connector.name": "iceberg",
+      "iceberg.catalog.type": "glue",
+      ...Object.fromEntries(access),
+    });
+    writeProperties(join(folder, "catalog/awsdatacatalog.properties"), {
+      ...hive,
+      "hive.timestamp-precision": "MILLISECONDS",
+      "hive.iceberg-catalog-name": "iceberg",
+    });
+  }
   writeProperties(join(folder, "config.properties"), {
     "http-server.http.port": port,
     "http-server.log.enabled": false,
