@@ -18,6 +18,13 @@ const LAYOUTS: Record<Explanation["layout"]["kind"], string> = {
   iceberg: "from Iceberg's metadata",
 };
 
+/** Each text on a line of its own, with the label before the first. */
+export function labelled(rows: Record<string, readonly string[]>): string[] {
+  return Object.entries(rows).flatMap(([label, texts]) =>
+    texts.map((text, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + text),
+  );
+}
+
 /** What `explain` prints. */
 export function explanationText(explanation: Explanation): string {
   const { summary, layout, columns } = explanation;
@@ -43,9 +50,7 @@ export function explanationText(explanation: Explanation): string {
   const lines = [
     `${summary.schema}.${summary.view}`,
     "",
-    ...Object.entries(rows).flatMap(([label, texts]) =>
-      texts.map((text, index) => (index === 0 ? label : "").padEnd(LABEL_WIDTH) + text),
-    ),
+    ...labelled(rows),
     ...chart(explanation.timeline),
     ...athenaLines(explanation),
   ];

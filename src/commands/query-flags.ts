@@ -1,10 +1,20 @@
 import type { OptionSpecs } from "../config/options.ts";
 import { emitFlags, sessionFlags } from "./source-flags.ts";
 
-export const sqlArgument = { name: "SQL", describe: "A SELECT over tables named glue.database.table" };
+export const sqlArgument = {
+  name: "SQL",
+  describe: "A SELECT over tables named glue.database.table, or as Athena takes it",
+};
 
 /** What `query` and `rewrite` share. */
 export const queryFlags = {
+  dialect: {
+    type: "string",
+    choices: ["duckdb", "athena"],
+    default: "duckdb",
+    describe: "With athena, the query has Athena's names, views and meaning",
+  },
+  database: { type: "string", value: "NAME", describe: "With --dialect athena, the database of bare table names" },
   timeZone: {
     type: "string",
     value: "ZONE",

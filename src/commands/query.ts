@@ -24,6 +24,10 @@ export const queryCommand = defineCommand({
       `glue-duckdb query --csv "FROM glue.web.clicks WHERE _partition_time >= now() - INTERVAL 7 DAY"`,
       "The last week, as CSV",
     ],
+    [
+      `glue-duckdb query --dialect athena "SELECT * FROM marts.daily_orders"`,
+      "One of Athena's views, as Athena runs it",
+    ],
   ],
   run: async (invocation) => (await import("./run-query.ts")).printResult(invocation),
 });

@@ -3,7 +3,7 @@ import type { SessionOptions } from "../discover/session.ts";
 import { checkProxy } from "../emit/options.ts";
 import { UsageError } from "../model/errors.ts";
 import { scriptOf } from "./rewrite.ts";
-import { openRewriter, type Rewriter } from "./rewriter.ts";
+import { type DialectOptions, openRewriter, type Rewriter } from "./rewriter.ts";
 import { type CachedTableMetadata, tableMetadata } from "./table-metadata.ts";
 import { viewStatements } from "./table-views.ts";
 import type { Lifetimes, Tables } from "./tables.ts";
@@ -59,9 +59,12 @@ export class GlueTableCache {
     this.#lifetimes = { maxEntries, metadata: glueTableMetadataTtlMs, listing: s3ListingRefreshMs };
   }
 
-  /** One script that sets up and runs the query. It names only the files that the query's conditions leave. */
-  convertGlueTableQuery(query: string): Promise<string> {
-    return this.#use(async (rewriter) => scriptOf(await rewriter.rewrite(query)));
+  /**
+   * One script that sets up and runs the query. It names only the files that the query's conditions leave. With
+   * `{ dialect: "athena" }` the query is in Athena's SQL, and may read Athena's views.
+   */
+  convertGlueTableQuery(query: string, options: DialectOptions = {}): Promise<string> {
+    return this.#use(async (rewriter) => scriptOf(await rewriter.rewrite(query, options)));
   }
 
   /** Statements that create a view `GLUE__database_table` over the whole of each table that the query names. */

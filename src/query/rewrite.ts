@@ -35,7 +35,7 @@ export function rewrite(source: string, pruner: Pruner, readValue: ReadValue): P
 async function writeFilesIn(source: string, pruner: Pruner): Promise<Rewritten> {
   const { query, references } = await prune(source, pruner);
   const edits = references.map(({ reference: { site, database, table }, listing, kept }) => {
-    const rows = sql`(\n${tableQuery({ ...listing, partitions: kept }, pruner.options)}\n)`;
+    const rows = sql`(\n${tableQuery({ ...listing, partitions: kept }, pruner.options, pruner.withPath)}\n)`;
     return replaceName(query, site, ["glue", database, table], site.node.alias ? rows : sql`${rows} AS ${name(table)}`);
   });
   const words = query.tokens.filter((token) => token.text !== ";");

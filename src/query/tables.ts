@@ -8,6 +8,7 @@ import type { RegisteredPartition, TableDefinition } from "../model/definition.t
 import { isS3 } from "../model/location.ts";
 import { nameKey } from "../model/names.ts";
 import type { TableSnapshot } from "../model/snapshot.ts";
+import { IsViewError, type ViewDefinition } from "../model/views.ts";
 import type { KeyFilter } from "./prune/key-filter.ts";
 import { type KeySelection, selects } from "./prune/key-selections.ts";
 import type { Selector } from "./prune/selector.ts";
@@ -43,12 +44,14 @@ export class Tables {
   readonly #session: Session;
   readonly #lifetimes: Lifetimes;
   readonly #metadata: TtlCache<Metadata>;
+  readonly #views: TtlCache<ViewDefinition | undefined>;
   readonly #listings: TtlCache<TableSnapshot>;
 
   constructor(session: Session, lifetimes: Lifetimes) {
     this.#session = session;
     this.#lifetimes = lifetimes;
     this.#metadata = new TtlCache(lifetimes.maxEntries, lifetimes.metadata);
+    this.#views = new TtlCache(lifetimes.maxEntries, lifetimes.metadata);
     this.#listings = new TtlCache(lifetimes.maxEntries, lifetimes.listing);
   }
 
@@ -58,6 +61,12 @@ export class Tables {
     const fetch = async () => this.#describe(key, await this.#session.lookup(database, name, { maxAge, onWaiting }));
     // A crawl finds a table's files along with its definition, which therefore expires as a listing does.
     return this.#metadata.get(key, fetch, ({ table, asOf }) => ({ asOf, maxAge: table.listed ? listing : maxAge }));
+  }
+
+  /** The view of this name, or nothing where it is a table. */
+  view(database: string, name: string): Promise<ViewDefinition | undefined> {
+    const ifView = (error: unknown) => (error instanceof IsViewError ? error.definition : Promise.reject(error));
+    return this.#views.get(nameKey(database, name), () => this.metadata(database, name).then(() => undefined, ifView));
   }
 
   async whole(database: string, name: string): Promise<TableSnapshot> {
@@ -87,6 +96,7 @@ export class Tables {
   /** Empties the memory, or the part of it whose keys start with `prefix`. */
   clear(prefix = ""): void {
     this.#metadata.forget(prefix);
+    this.#views.forget(prefix);
     this.#listings.forget(prefix);
   }
 

@@ -4,7 +4,7 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import pLimit from "p-limit";
 import { openEngine } from "../../src/duckdb/engine.ts";
-import { tokenize } from "../../src/query/parse/tokens.ts";
+import { tokenize } from "../../src/duckdb/tokens.ts";
 import { quote } from "../support/duckdb.ts";
 import { partitionRecord, tableRecord } from "../support/glue-records.ts";
 

@@ -11,6 +11,9 @@ import { sourceKey, typeFromText, viewColumnOf } from "./relations.ts";
 
 const CATALOG = "awsdatacatalog";
 
+/** Where Athena looks for a query's bare names, unless it is told another database. */
+export const DEFAULT_DATABASE = "default";
+
 /** Past this many views on top of each other, DuckDB's own limit on nesting is near. */
 export const MOST_LEVELS = 50;
 
@@ -116,7 +119,7 @@ function distinct(names: readonly SourceName[]): SourceName[] {
 }
 
 /** `chain` has the views that are being translated, the outermost first. */
-export function assertMayEnter(chain: readonly string[], next: string): void {
+export function assertNoCircle(chain: readonly string[], next: string): void {
   if (chain.includes(next)) {
     const circle = [...chain.slice(chain.indexOf(next)), next].join(" > ");
     throw new UnsupportedError("untranslatable-sql", `It reads itself (${circle}); break the circle.`);

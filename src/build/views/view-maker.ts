@@ -29,7 +29,7 @@ import {
 } from "./relations.ts";
 import { RejectedSql, Sandbox } from "./sandbox.ts";
 import {
-  assertMayEnter,
+  assertNoCircle,
   declaredType,
   fromAthena,
   fromFirstText,
@@ -111,7 +111,7 @@ class ViewMaker {
   async outcomeOf(named: NamedView, chain: readonly string[]): Promise<Outcome> {
     const known = this.outcomes.get(named);
     if (known) return known;
-    assertMayEnter(chain, labelOf(named));
+    assertNoCircle(chain, labelOf(named));
     this.#request.options.signal?.throwIfAborted();
     let outcome = await this.#attempt(named, chain);
     const old = this.#request.lastGood?.(named);

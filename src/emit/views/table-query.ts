@@ -23,7 +23,7 @@ import { originalPath } from "./file-list.ts";
 import { freshParts } from "./fresh-branches.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
 import { mirrorScan } from "./mirror-scan.ts";
-import { hasPartitionTime, inViewOrder, PATH, viewColumns } from "./view-columns.ts";
+import { hasColumn, hasPartitionTime, inViewOrder, PATH, viewColumns } from "./view-columns.ts";
 
 const UNION = "UNION ALL";
 
@@ -53,8 +53,8 @@ const FILES_TO_COMPACT = 150_000;
 const MOST_READINGS = 500;
 
 /** One self-contained SELECT with the view's columns, rows and pruning. */
-export function tableQuery(table: TableSnapshot, options: EmitOptions = {}): Sql {
-  const { scans, empty } = planTable(table, options, false);
+export function tableQuery(table: TableSnapshot, options: EmitOptions = {}, withPath = false): Sql {
+  const { scans, empty } = planTable(table, options, withPath && !hasColumn(table, PATH));
   return scans.length > 0 ? unionAll(scans.map(scanQuery)) : empty;
 }
 

@@ -1,9 +1,9 @@
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import { name, type Sql, sql } from "../../duckdb/sql.ts";
+import { nameIn } from "../../duckdb/tokens.ts";
 import { foldName } from "../../model/names.ts";
-import type { RunSql } from "./run-sql.ts";
 import type { Query, Site } from "./syntax.ts";
 import { ancestry, invalidQuery, type Node, nodesIn, parseQuery, printExpressions } from "./syntax.ts";
-import { nameIn } from "./tokens.ts";
 
 /**
  * The tree decides every change, but the change is made in the user's own text. Printing the whole tree would put it

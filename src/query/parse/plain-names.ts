@@ -1,9 +1,9 @@
 import { name, sql, verbatim } from "../../duckdb/sql.ts";
+import { nameIn } from "../../duckdb/tokens.ts";
 import { foldName, nameKey } from "../../model/names.ts";
 import { type Edit, replaceName } from "./edits.ts";
 import { isGlueTable, relationName, relationsOf } from "./references.ts";
 import { ancestry, invalidQuery, type Node, nodesIn, type Query, type Site } from "./syntax.ts";
-import { nameIn } from "./tokens.ts";
 
 /** A subquery will replace each Glue table. This first rewrites the syntax that works only on a real table name. */
 export function plainNames(query: Query): Edit[] {

@@ -1,8 +1,9 @@
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import { type Sql, verbatim } from "../../duckdb/sql.ts";
+import { readTree, writeTree } from "../../duckdb/syntax-tree.ts";
+import { type Token, tokenize } from "../../duckdb/tokens.ts";
 import { CatalogError } from "../../model/errors.ts";
 import { foldName } from "../../model/names.ts";
-import type { RunSql } from "./run-sql.ts";
-import { type Token, tokenize } from "./tokens.ts";
 
 /** A number that JavaScript would round or respell, kept as DuckDB wrote it. */
 interface ExactNumber {
@@ -96,7 +97,7 @@ interface Serialized {
 export async function parseQuery(runSql: RunSql, source: string): Promise<Query> {
   if (source.includes("\0")) throw invalidQuery("it holds a NUL character; remove it");
   const [row] = await runSql("SELECT json_serialize_sql($1::VARCHAR)::VARCHAR", source);
-  const { statements, error_type, error_message } = readTree(String(row?.[0]));
+  const { statements, error_type, error_message } = readTree<Serialized>(String(row?.[0]));
   if (error_type === "not implemented") {
     throw new CatalogError(
       "not-a-select",
@@ -186,18 +187,8 @@ export async function printExpressions(runSql: RunSql, nodes: readonly Node[]): 
   );
   return rows.map(([printed, again], index) => ({
     sql: verbatim(String(printed).slice("SELECT ".length)),
-    faithful: writeTree(readTree(String(again)).statements?.[0]?.node.select_list ?? []) === writeTree([nodes[index]]),
+    faithful:
+      writeTree(readTree<Serialized>(String(again)).statements?.[0]?.node.select_list ?? []) ===
+      writeTree([nodes[index]]),
   }));
-}
-
-function readTree(json: string): Serialized {
-  const stringOrNumber = /"[^"\\]*(?:\\.[^"\\]*)*"|(-?(?:\d[\d.eE+-]*|Infinity)|NaN)/g;
-  return JSON.parse(
-    json.replace(stringOrNumber, (all, number) => (number && !/^-?\d{1,15}$/.test(number) ? `{"#":"${all}"}` : all)),
-  );
-}
-
-function writeTree(tree: object): string {
-  const json = JSON.stringify(tree, (key, value) => (key.startsWith("query_location") ? undefined : value));
-  return json.replace(/\{"#":"([^"]+)"\}/g, "$1");
 }

@@ -1,3 +1,4 @@
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import { join, name, type Sql, sql } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { EmitOptions } from "../../emit/options.ts";
@@ -6,7 +7,6 @@ import type { ColumnType } from "../../model/columns.ts";
 import type { TableDefinition } from "../../model/definition.ts";
 import { foldName } from "../../model/names.ts";
 import type { Condition, Reference } from "../parse/references.ts";
-import type { RunSql } from "../parse/run-sql.ts";
 import { printExpressions, type Query } from "../parse/syntax.ts";
 import { type Edge, type Logic, literalsIn, logicOf, slotName, type Test, testsIn } from "./key-logic.ts";
 

@@ -1,6 +1,6 @@
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import { join, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import type { Condition } from "../parse/references.ts";
-import type { RunSql } from "../parse/run-sql.ts";
 import { selfContained } from "../parse/self-contained.ts";
 import { type Node, nodesIn, parseQuery, type Query, replaceNodes } from "../parse/syntax.ts";
 import type { Premise, ReadAhead } from "./read-ahead.ts";

@@ -1,3 +1,4 @@
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import type { EmitOptions } from "../../emit/options.ts";
 import { isLive } from "../../model/formats.ts";
 import { nameKey } from "../../model/names.ts";
@@ -5,8 +6,7 @@ import type { Partition, TableSnapshot } from "../../model/snapshot.ts";
 import { pinClock } from "../parse/clock.ts";
 import { reparse } from "../parse/edits.ts";
 import { plainNames } from "../parse/plain-names.ts";
-import { findReferences, type Reference } from "../parse/references.ts";
-import type { RunSql } from "../parse/run-sql.ts";
+import { type Condition, findReferences, type Reference } from "../parse/references.ts";
 import { type Node, parseQuery, type Query } from "../parse/syntax.ts";
 import type { OpenTable } from "../tables.ts";
 import { filesForExtreme } from "./extremes.ts";
@@ -23,6 +23,10 @@ export interface Pruner {
   open(database: string, table: string): Promise<OpenTable>;
   /** Adds what Parquet footers say of these files' types. */
   withFileTypes(table: TableSnapshot): Promise<TableSnapshot>;
+  /** Set for a translation of Athena's SQL, whose filters stand far above its tables. */
+  outerConditions?(query: Query, reference: Reference): readonly Condition[];
+  /** Whether each table has `"$path"` too. */
+  readonly withPath?: boolean;
   /** Without it, no data file is read, and subqueries and joins prune nothing. */
   readonly readAhead?: ReadAhead;
 }
@@ -49,7 +53,9 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
   const opened = new Map<string, Promise<OpenTable>>();
   const filtersOf = (query: Query) =>
     Promise.all(
-      findReferences(query).map(async (reference): Promise<Filtered> => {
+      findReferences(query).map(async (found): Promise<Filtered> => {
+        const outer = pruner.outerConditions?.(query, found) ?? [];
+        const reference = { ...found, conditions: [...found.conditions, ...outer] };
         const key = nameKey(reference.database, reference.table);
         const opening = opened.get(key) ?? pruner.open(reference.database, reference.table);
         opened.set(key, opening);

@@ -1,9 +1,10 @@
 // Some conditions depend on rows, such as `dt = (SELECT max(dt) ...)`. Where those rows are cheap to read, they are read
 // while the query is rewritten. A script runs later, so it checks that what was read then still holds.
+
+import type { RunSql } from "../../duckdb/run-sql.ts";
 import type { Sql } from "../../duckdb/sql.ts";
 import { isLive } from "../../model/formats.ts";
 import { countBytes, countFiles, type TableSnapshot } from "../../model/snapshot.ts";
-import type { RunSql } from "../parse/run-sql.ts";
 import { type Node, nodesIn, printExpressions, replaceNodes } from "../parse/syntax.ts";
 
 /** A condition that was true of the data when files were chosen, and must be true for the choice to be right. */

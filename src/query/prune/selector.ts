@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
+import { openSqlRunner, type RunSql } from "../../duckdb/run-sql.ts";
 import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { UsageError } from "../../model/errors.ts";
 import type { Partition } from "../../model/snapshot.ts";
-import { openSqlRunner, type RunSql } from "../parse/run-sql.ts";
 import type { Evaluation, KeyFilter } from "./key-filter.ts";
 import { slotName } from "./key-logic.ts";
 
