@@ -2,6 +2,7 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { availableParallelism, cpus, tmpdir } from "node:os";
 import { join } from "node:path";
 import { parseArgs } from "node:util";
+import { installedPackage } from "../test/interop/support/installed-package.ts";
 import { LATENCY_MODEL } from "../test/support/fake-aws/latency.ts";
 import { isolate } from "../test/support/isolate.ts";
 import { cpuSpeed, duration, timed } from "./harness/measure.ts";
@@ -11,11 +12,12 @@ const SUITES = readdirSync(new URL(".", import.meta.url))
   .flatMap((file) => /^(.+)\.ts$/.exec(file)?.[1] ?? [])
   .filter((name) => !["run", "suite"].includes(name));
 
-const USAGE = `npm run bench -- [SUITE...] [--only PATTERN] [--scale FRACTION] [--list]
+const USAGE = `npm run bench -- [SUITE...] [--only PATTERN] [--scale FRACTION] [--installed] [--list]
 
   SUITE     ${SUITES.join(", ")} (default: all)
   --only    run the cases whose names match this regular expression
   --scale   shrink the data, to see that the suites run; targets hold at 1
+  --installed  pack and install the package, and run that CLI
   --list    print the cases' names
 
 Example: npm run bench -- queries --only 'hourly|daily' --scale 0.1`;
@@ -25,6 +27,7 @@ const { values: flags, positionals } = parseArgs({
   options: {
     only: { type: "string", default: "" },
     scale: { type: "string", default: "1" },
+    installed: { type: "boolean" },
     list: { type: "boolean" },
     help: { type: "boolean" },
   },
@@ -34,6 +37,8 @@ if (flags.help || !(scale > 0) || positionals.some((name) => !SUITES.includes(na
   console.log(USAGE);
   process.exit(flags.help ? 0 : 2);
 }
+
+if (flags.installed) process.env.INSTALLED_CLI = (await installedPackage()).bin;
 
 const work = mkdtempSync(join(tmpdir(), "glue-duckdb-bench-"));
 process.on("exit", () => rmSync(work, { recursive: true, force: true }));

@@ -1,5 +1,6 @@
 import { buildFlags } from "./build-flags.ts";
 import { defineCommand } from "./command.ts";
+import { nextStepLines } from "./next-step.ts";
 import { runBuild } from "./run-build.ts";
 
 export const buildCommand = defineCommand({
@@ -28,6 +29,6 @@ export const buildCommand = defineCommand({
   async run(invocation) {
     const { buildCatalog } = await import("../build/build-catalog.ts");
     const { out, versioned } = invocation.flags;
-    return runBuild(invocation, (options) => buildCatalog({ ...options, out, versioned }));
+    return runBuild(invocation, (options) => buildCatalog({ ...options, out, versioned }), nextStepLines);
   },
 });

@@ -12,15 +12,18 @@ import { discoverOptionsOf } from "./source-flags.ts";
 import { exitCodeOf, jsonOf, summaryLines } from "./summary.ts";
 
 type BuildInvocation = Omit<Invocation<typeof buildFlags>, "settingsOf">;
+/** Gives lines that end the summary. */
+type Advise = (report: BuildReport) => string[];
 
 /** Waits if asked to, builds with progress, prints the report and gives the exit code. */
 export async function runBuild(
   invocation: BuildInvocation,
   build: (options: Omit<BuildOptions, "out">) => Promise<BuildReport>,
+  advise?: Advise,
 ): Promise<number> {
   await waitForGlue(invocation);
   const options = { ...invocation.flags, ...discoverOptionsOf(invocation) };
-  return runAndReport("Built", invocation.flags, (onProgress) => build({ ...options, onProgress }));
+  return runAndReport("Built", invocation.flags, (onProgress) => build({ ...options, onProgress }), advise);
 }
 
 /** Runs a build or a refresh with progress, prints the report and gives the exit code. `verb` starts the summary. */
@@ -28,11 +31,12 @@ export async function runAndReport(
   verb: string,
   flags: { readonly json?: boolean; readonly verbose?: boolean },
   run: (onProgress: OnProgress) => Promise<BuildReport>,
+  advise: Advise = () => [],
 ): Promise<number> {
   globalThis.gc ??= collectGarbage as NodeJS.GCFunction;
   const started = performance.now();
   const report = await withProgress(run, flags.verbose);
-  writeNote(...summaryLines(report, performance.now() - started, verb));
+  writeNote(...summaryLines(report, performance.now() - started, verb), ...advise(report));
   if (flags.json) await writeJson(jsonOf(report));
   return exitCodeOf(report);
 }

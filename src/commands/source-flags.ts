@@ -80,7 +80,7 @@ export const sourceFlags = {
       choices: ["snapshot", "live"],
       describe: "Read Iceberg manifests now (the default), or leave them to iceberg_scan",
     },
-    analyze: { type: "boolean", describe: "Record row counts and column ranges from Parquet footers" },
+    analyze: { type: "boolean", describe: "Read Parquet footers, so that filters on times and dates skip files" },
   }),
   ...sessionFlags,
   ...inGroup("Listing", {

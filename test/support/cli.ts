@@ -7,7 +7,8 @@ const tsx = pathToFileURL(createRequire(import.meta.url).resolve("tsx")).href;
 /** Node's arguments to run the CLI from its source. */
 export const CLI = ["--import", tsx, fileURLToPath(new URL("../../cli.ts", import.meta.url))];
 
-export const BUILT_CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
+/** `npm run bench -- --installed` sets the variable. */
+export const BUILT_CLI = process.env.INSTALLED_CLI ?? fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
 /** These scripts have just built the bundle, which is what users run. Elsewhere it may be stale. */
 const entry = ["test", "test:interop"].includes(process.env.npm_lifecycle_event) ? [BUILT_CLI] : CLI;
