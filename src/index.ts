@@ -18,3 +18,5 @@ export { type CacheConfig, GlueTableCache } from "./query/glue-table-cache.ts";
 export type { DialectOptions } from "./query/rewriter.ts";
 export type { CachedTableMetadata, ProjectionPattern } from "./query/table-metadata.ts";
 export type { AwsOptions } from "./storage/aws/settings.ts";
+export type { Difference, VerifiedTable, VerifyPlan, VerifyReport } from "./verify/report.ts";
+export { type VerifyOptions, verifyCatalog } from "./verify/verify-catalog.ts";
