@@ -10,7 +10,7 @@ export const demoCommand = defineCommand({
   examples: [["glue-duckdb demo", "Try it in ./glue-duckdb-demo"]],
   async run({ flags, signal }) {
     const { runDemo } = await import("../demo/demo.ts");
-    const { records, report, query, heading, rows, filesRead, mirrored } = await runDemo(flags.folder, signal);
+    const { records, report, query, heading, rows, filesRead, mirrored, view } = await runDemo(flags.folder, signal);
     const tables = report.tables.map((table) => [`${table.schema}.${table.view}`, formatCount(table.files)]);
     const mirrors = mirrored.tables.flatMap(({ schema, view, files, mirror }) =>
       mirror
@@ -24,6 +24,8 @@ export const demoCommand = defineCommand({
       formatTable(heading, rows, { right: [1, 2] }),
       `\nDuckDB read ${formatCount(filesRead, "file")} and listed nothing.\n`,
       ...mirrors,
+      `\n${view.name} is an Athena view. It keeps Athena's meaning, here of dividing integers:\n${view.sql};\n\n`,
+      formatTable(view.heading, view.rows, { right: [1] }),
       `\nNext: open ${report.out} in any DuckDB client, or build from your own account:\n`,
       "  glue-duckdb build --out catalog.duckdb\n",
     ]);

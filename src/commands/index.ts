@@ -12,6 +12,7 @@ import { secretsCommand } from "./secrets.ts";
 import { setupCommand } from "./setup.ts";
 import { statusCommand } from "./status.ts";
 import { supersetCommand } from "./superset.ts";
+import { translateCommand } from "./translate.ts";
 import { verifyCommand } from "./verify.ts";
 
 /** In the order that help shows them. */
@@ -26,6 +27,7 @@ export const commands: readonly Command[] = [
   demoCommand,
   queryCommand,
   rewriteCommand,
+  translateCommand,
   explainCommand,
   supersetCommand,
   secretsCommand,

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import { buildCatalog } from "../build/build-catalog.ts";
 import type { BuildReport } from "../build/report.ts";
 import { withEngine } from "../duckdb/engine.ts";
-import { sql, text } from "../duckdb/sql.ts";
-import { claimDemoFolder, writeDemoLake } from "./lake.ts";
+import { name, sql, text } from "../duckdb/sql.ts";
+import { ATHENA_VIEW, claimDemoFolder, writeDemoLake } from "./lake.ts";
 
 const QUERY = sql`SELECT host, count(*) AS requests, count(*) FILTER (code >= 500) AS errors
 FROM web.accesslog
@@ -18,6 +18,13 @@ export interface Demo {
   readonly rows: readonly (readonly string[])[];
   /** From DuckDB's own profile of the query. */
   readonly filesRead: number;
+  /** One of Athena's views, with its text there and its rows here. */
+  readonly view: {
+    readonly name: string;
+    readonly sql: string;
+    readonly heading: readonly string[];
+    readonly rows: readonly (readonly string[])[];
+  };
   /** A second catalog, built with a mirror of the queried table. */
   readonly mirrored: BuildReport;
 }
@@ -35,7 +42,14 @@ export async function runDemo(folder: string, signal: AbortSignal): Promise<Demo
     const result = await connection.runAndReadAll(QUERY);
     const profile = (await connection.runAndReadAll(sql`EXPLAIN (ANALYZE, FORMAT json) ${QUERY}`)).getRows().join();
     const counts = [...profile.matchAll(/"Total Files Read": "(\d+)"/g)].map(([, count]) => Number(count));
+    const viewed = await connection.runAndReadAll(sql`FROM ${name("web", ATHENA_VIEW.name)} ORDER BY ALL`);
     return {
+      view: {
+        name: `web.${ATHENA_VIEW.name}`,
+        sql: ATHENA_VIEW.sql,
+        heading: viewed.columnNames(),
+        rows: viewed.getRows().map((row) => row.map(String)),
+      },
       records,
       report,
       mirrored,

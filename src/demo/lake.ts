@@ -21,6 +21,16 @@ const ORDERS = sql`
     string_split(${text(REGIONS.join())}, ',')[1 + n % ${REGIONS.length}] AS region
   FROM range(500) AS numbers(n)`;
 
+/** In Athena's SQL, where dividing integers gives an integer. */
+export const ATHENA_VIEW = {
+  name: "error_rates",
+  sql: "SELECT host, 100 * count_if(code >= 500) / count(*) AS percent FROM accesslog GROUP BY 1",
+  columns: [
+    { name: "host", type: "varchar" },
+    { name: "percent", type: "bigint" },
+  ],
+};
+
 /** Writes Parquet files and the Glue records that describe them, and gives the records' path. */
 export async function writeDemoLake(folder: string): Promise<string> {
   await mkdir(join(folder, "lake"), { recursive: true });
@@ -60,6 +70,7 @@ function glueRecords() {
     [`projection.${key}.range`, range],
     ...(key === "year" ? [] : [[`projection.${key}.digits`, "2"]]),
   ]);
+  const view = JSON.stringify({ originalSql: ATHENA_VIEW.sql, schema: "web", columns: ATHENA_VIEW.columns });
   const orderColumns = "order_id bigint, total decimal(10,2)";
   return {
     TableList: [
@@ -80,6 +91,12 @@ function glueRecords() {
         Description: "Orders, with a registered partition for each region",
         StorageDescriptor: parquet("lake/orders/", orderColumns),
         PartitionKeys: columns("region string"),
+      },
+      {
+        DatabaseName: "web",
+        Name: ATHENA_VIEW.name,
+        TableType: "VIRTUAL_VIEW",
+        ViewOriginalText: `/* Presto View: ${Buffer.from(view).toString("base64")} */`,
       },
     ],
     Partitions: REGIONS.map((region) => ({

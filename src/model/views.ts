@@ -61,6 +61,8 @@ export interface ViewColumn {
   readonly athenaType?: string;
   /** The time zone that Athena gives all its values. */
   readonly zone?: string;
+  /** Athena holds its JSON with each object's keys in order, and DuckDB does not. */
+  readonly sortedJson?: boolean;
   /** Its value follows from partition keys alone. */
   readonly partitionKey?: boolean;
   readonly comment?: string;

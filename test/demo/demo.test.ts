@@ -11,6 +11,7 @@ test("the demo builds a catalog and reads one hour's file, also when run again",
   expect(code).toBe(0);
   expect(stdout).toMatch(/api\.example\.com +40 +\d/);
   expect(stdout).toContain("DuckDB read 1 file ");
+  expect(stdout).toMatch(/Athena view.*api\.example\.com +4\n/s);
   expect(stdout).toMatch(/With --mirror, .* web.accesslog reads \d compacted files? in place of all \d{3}/);
 
   const db = await duckdb({ path: join(cwd, "glue-duckdb-demo/catalog.duckdb"), readOnly: true });

@@ -2,6 +2,7 @@
 
 import type { Relation, RelationColumn, Type } from "../../dialect/index.ts";
 import { athenaType, duckdbType, formatType, loadTranslator } from "../../dialect/index.ts";
+import { holds, innerTypes, withInnerTypes } from "../../dialect/types.ts";
 import { name, type Sql, sql } from "../../duckdb/sql.ts";
 import type { EmitOptions } from "../../emit/options.ts";
 import { keySql, PARTITION_TIME } from "../../emit/views/key-values.ts";
@@ -92,6 +93,7 @@ export function viewColumnOf({ name: column, type, partitionKey }: RelationColum
     type: duckdbType(type),
     athenaType: formatType(type),
     ...(type.kind === "timestamptz" && type.zone && { zone: type.zone }),
+    ...(holds(type, (inner) => inner.kind === "json" && !!inner.sorted) && { sortedJson: true }),
     ...(partitionKey && { partitionKey }),
   };
 }
@@ -108,14 +110,19 @@ export async function typeFromText(text: string): Promise<Type> {
   return type;
 }
 
+function withSortedJson(type: Type): Type {
+  return type.kind === "json" ? { ...type, sorted: true } : withInnerTypes(type, innerTypes(type).map(withSortedJson));
+}
+
 export async function viewRelation(source: Sql, stored: readonly ViewColumn[]): Promise<Relation> {
   const columns: RelationColumn[] = [];
-  for (const { name: column, type, athenaType: spelt, zone, partitionKey } of stored) {
+  for (const { name: column, type, athenaType: spelt, zone, sortedJson, partitionKey } of stored) {
     if (spelt === undefined) {
       const message = `The column ${column} of ${source} is a ${type}, which Athena's SQL lacks; cast it there.`;
       throw new UnsupportedError("untranslatable-sql", message);
     }
-    const parsed = await typeFromText(spelt);
+    const plain = await typeFromText(spelt);
+    const parsed = sortedJson ? withSortedJson(plain) : plain;
     columns.push({ name: column, type: parsed.kind === "timestamptz" ? { ...parsed, zone } : parsed, partitionKey });
   }
   return { sql: source, columns };

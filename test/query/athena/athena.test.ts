@@ -5,6 +5,7 @@ import { GlueTableCache, translate } from "../../../src/index.ts";
 import { openRewriter } from "../../../src/query/rewriter.ts";
 import { awsLake } from "../../build/lakes.ts";
 import { athenaView, DAYS, multiDialectView, shop } from "../../build/views/athena-views.ts";
+import { runCli } from "../../support/cli.ts";
 import { duckdb, quote } from "../../support/duckdb.ts";
 import { ENGINES, engine } from "../../support/engines.ts";
 import { projection } from "../../support/glue-records.ts";
@@ -216,5 +217,31 @@ test("a view in live Glue is asked for once, and only the day that a filter abov
   expect(lake.aws.requests.flatMap(({ prefix }) => prefix ?? [])).toEqual(["shop/orders/dt=2026-03-14/"]);
   await expect(cache.convertGlueTableQuery("FROM glue.shop.dated")).rejects.toThrow(
     /is a view; query it with --dialect athena/,
+  );
+});
+
+test("the commands run, translate and explain a view, and name what stops one", async () => {
+  const lake = await stagedShop();
+  lake.view("marts.odd", "SELECT\nst_area(1) AS n", { n: "double" });
+  await lake.build();
+  const live = ["--glue-json", lake.json, "--no-cache"];
+  const built = ["--catalog", lake.out];
+  const query = "SELECT ids / 2 AS half FROM daily WHERE order_date = DATE '2026-03-15'";
+
+  const ran = await runCli(["query", "--dialect", "athena", "--database", "marts", "--csv", query, ...live]);
+  expect(ran).toMatchObject({ code: 0, stdout: "half\n5\n", stderr: expect.stringContaining("shop.orders: 1 file") });
+  expect(await lake.column((await runCli(["translate", "--database", "marts", query, ...built])).stdout)).toEqual([
+    "5",
+  ]);
+  expect((await runCli(["explain", "marts.odd", ...built])).stdout).toMatch(
+    /Not built +Line 2: .*st_area.* 2 {2}st_area\(1\) AS n/s,
+  );
+  expect((await runCli(["explain", "marts.daily", ...live])).stdout).toMatch(
+    /Reads +core\.orders.*GROUP BY 1.*As DuckDB runs it/s,
+  );
+
+  await expect(translate("SELECT * FROM marts.odd", { catalog: lake.out })).rejects.toThrow(/marts\.odd .*st_area/);
+  await expect((await rewriterOf(lake)).rewrite("SELECT * FROM marts.odd")).rejects.toThrow(
+    /view marts\.odd: Line 2: .*st_area/,
   );
 });
