@@ -2,7 +2,7 @@
 // same contents, so copies are smaller than real ones. That matters for the mirror in S3; the latency model has no bandwidth.
 import assert from "node:assert/strict";
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { withEngine } from "../src/duckdb/engine.ts";
 import { duckdbCli } from "../test/interop/support/duckdb-cli.ts";
@@ -140,13 +140,17 @@ const suite: Suite = (bench) => {
     const grown = { layout: "projected", files: files + FILES_IN_HOUR };
     await lake.call("populate", { specs: [grown], columnCount: 10, format: "parquet", body: await s3(lake, path) });
     await lake.takeCounts();
-    const { ms } = await glueDuckdb(["build", "--out", file, "--no-cache", ...MIRROR], lake);
+    const { ms } = await glueDuckdb(["build", "--out", file, ...MIRROR], lake, {
+      env: { XDG_CACHE_HOME: dirname(file) },
+    });
     const { GetObject } = await lake.takeCounts();
     await catalog(totals("db.t"), totalsOf(describeTable(grown).partitions));
-    const detail = `${GetObject} fetched, the rebuild took ${duration(ms)}`;
+    // Any build of a Parquet table also reads the footer of its newest file.
+    const ofNewHour = FILES_IN_HOUR + 1;
+    const detail = `${GetObject} GETs, the rebuild took ${duration(ms)}`;
     return {
       name: `${name}: one new hour`,
-      value: GetObject - FILES_IN_HOUR,
+      value: GetObject - ofNewHour,
       unit: "other objects",
       atMost: 0,
       detail,

@@ -2,12 +2,12 @@
 import { constants, createReadStream, createWriteStream, writeFileSync } from "node:fs";
 import { copyFile, open, rename, rm } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { pipeline } from "node:stream/promises";
+import { finished, pipeline } from "node:stream/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { CatalogError, messageOf } from "../model/errors.ts";
 import { isS3, splitS3 } from "../model/location.ts";
 import type { Aws } from "./aws/clients.ts";
+import { type DirectGet, directGet, type ObjectBody, type SentRequest } from "./aws/direct-get.ts";
 import { explainAwsError } from "./aws/errors.ts";
 import type { Store } from "./store.ts";
 
@@ -44,9 +44,17 @@ const localTransfer: Transfer = {
 type Sdk = typeof import("@aws-sdk/client-s3");
 type Target = { Bucket: string; Key: string; RequestPayer: "requester" | undefined };
 
+async function save({ body, size }: Omit<ObjectBody, "etag">, file: string): Promise<void> {
+  if (!(size !== undefined && size <= SMALL_OBJECT_BYTES)) return pipeline(body, createWriteStream(file));
+  const chunks: Buffer[] = [];
+  await finished(body.on("data", (chunk) => chunks.push(chunk)));
+  writeFileSync(file, Buffer.concat(chunks));
+}
+
 function s3Transfer(aws: Aws, store: Store): Transfer {
   const sending = { abortSignal: aws.signal };
   const clients = new Map<string, Promise<S3Client>>();
+  const shortcuts = new Map<string, DirectGet>();
   let sdk: Promise<Sdk> | undefined;
 
   async function send<T>(
@@ -67,23 +75,36 @@ function s3Transfer(aws: Aws, store: Store): Transfer {
     }
   }
 
+  const downloadBySdk = (path: string, file: string) =>
+    send("s3:GetObject", path, async (client, target, { GetObjectCommand }) => {
+      const command = new GetObjectCommand(target);
+      // Read inside the SDK's retry loop, so that a body that stalls or breaks off is fetched again.
+      command.middlewareStack.add(
+        (next) => async (args) => {
+          const result = await next(args);
+          await save({ body: result.output.Body as Readable, size: result.output.ContentLength }, file);
+          // A caller's own client may have middleware that every request needs.
+          if (!shortcuts.has(target.Bucket) && !aws.options.s3Client) {
+            shortcuts.set(target.Bucket, await directGet(client, args.request as SentRequest, target.Key, aws.signal));
+          }
+          return result;
+        },
+        { step: "finalizeRequest", priority: "low" },
+      );
+      return (await client.send(command, sending)).ETag;
+    });
+
   return {
-    download: (path, file) =>
-      send("s3:GetObject", path, async (client, target, { GetObjectCommand }) => {
-        const command = new GetObjectCommand(target);
-        // Read inside the SDK's retry loop, so that a body that stalls or breaks off is fetched again.
-        command.middlewareStack.add(
-          (next) => async (args) => {
-            const result = await next(args);
-            const { Body, ContentLength = Number.POSITIVE_INFINITY } = result.output;
-            if (ContentLength <= SMALL_OBJECT_BYTES) writeFileSync(file, await buffer(Body as Readable));
-            else await pipeline(Body as Readable, createWriteStream(file));
-            return result;
-          },
-          { step: "finalizeRequest", priority: "low" },
-        );
-        return (await client.send(command, sending)).ETag;
-      }),
+    async download(path, file) {
+      const { bucket, key } = splitS3(path);
+      try {
+        const found = await shortcuts.get(bucket)?.(key);
+        if (found) return await save(found, file).then(() => found.etag);
+      } catch {
+        // The SDK tries again, and explains what still fails.
+      }
+      return downloadBySdk(path, file);
+    },
     upload: (file, path) =>
       send("s3:PutObject", path, async (client, target) => {
         const { Upload } = await import("@aws-sdk/lib-storage");

@@ -28,17 +28,17 @@ export function localBase(place: MirrorPlace): Sql {
 
 /** Looks for each local mirror at its old place relative to the catalog file, wherever that is attached from now. */
 export function mirrorStatements(tables: readonly Pick<TableSnapshot, "mirror">[]): Sql[] {
-  const local = tables.flatMap(({ mirror }) => (mirror?.copies.length && !isS3(mirror.base) ? [mirror] : []));
+  const local = tables.flatMap(({ mirror }) => (mirror && !isS3(mirror.base) ? [mirror] : []));
   return [...new Map(local.map((mirror) => [mirror.base, mirror])).values()].flatMap((mirror) => {
     const relative = `${posix.relative(folderOf(mirror.catalog), mirror.base) || "."}/`;
     const found = foundVariable(mirror);
     const beside = sql`SELECT regexp_replace(path, ${text(AFTER_FOLDER)}, '') || ${text(relative)} FROM duckdb_databases()
   WHERE parse_filename(path) = ${text(posix.basename(mirror.catalog))} ORDER BY database_name <> current_database() LIMIT 1`;
     // A catalog file that was copied alone goes on reading the mirror where it was built.
-    const copy = sql`${variable(found)} || ${text(mirror.owner + mirror.folder + mirror.copies[0]?.name)}`;
+    const copies = sql`${literalGlob(variable(found))} || ${text(`${mirror.owner}*/_*.parquet`)}`;
     return [
       sql`SET VARIABLE ${name(found)} = coalesce((${beside}), ${text(mirror.base)})`,
-      sql`SET VARIABLE ${name(found)} = (SELECT ${variable(found)} FROM glob(${literalGlob(copy)}))`,
+      sql`SET VARIABLE ${name(found)} = (SELECT ${variable(found)} FROM glob(${copies}) LIMIT 1)`,
     ];
   });
 }

@@ -1,8 +1,9 @@
-import { writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { expect, test } from "vitest";
 import { refreshCatalog } from "../../../src/build/refresh-catalog.ts";
 import { daysAgo } from "../lakes.ts";
+import { shop } from "../views/athena-views.ts";
 import { lines, localEvents, s3Events } from "./lake.ts";
 
 const [DAY1, DAY2, DAY3] = ["2026-03-01", "2026-03-02", "2026-03-03"];
@@ -146,4 +147,15 @@ test("a Lake Formation table is mirrored only when it is named exactly", async (
   expect(lake.fetched()).toEqual([]);
   await lake.build({ mirror: ["^db\\.events$"] });
   expect(await lake.ids()).toEqual([1]);
+});
+
+test("Athena's views and the user's own SQL read the mirror, and bind in a dry run", async () => {
+  const lake = await shop();
+  lake.view("shop.total", "SELECT sum(qty) AS qty FROM orders WHERE dt >= '2026-03-14'", { qty: "bigint" });
+  lake.file("shop/newest.sql", "SELECT max(id) AS id FROM shop.orders(latest := 1)");
+  const options = { mirror: ["^shop$"], sql: lake.sql };
+  expect((await lake.build({ ...options, dryRun: true })).problems).toEqual([]);
+  expect((await lake.build(options)).problems).toEqual([]);
+  rmSync(lake.locationOf("shop.orders"), { recursive: true });
+  expect(await lake.rows("FROM shop.total, shop.newest")).toEqual([{ qty: "18", id: "6" }]);
 });
