@@ -9,6 +9,9 @@ export const MOST_NESTING = 200;
 /** Operators and calls applied to each other's results. DuckDB stops at 1,000, and one of ours may take several. */
 export const MOST_DEPTH = 400;
 
+export const MOST_NAMED_QUERIES = 1000;
+export const LONGEST_PATTERN = 20_000;
+
 /** The DuckDB SQL for one expression or query. */
 export const MOST_OUTPUT_CHARACTERS = 32 * MOST_CHARACTERS;
 

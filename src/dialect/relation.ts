@@ -41,7 +41,7 @@ export interface TranslateOptions {
   resolve(name: TableName): Relation | undefined;
   /** A view's declared columns, with Athena's type names such as `array(varchar)`. They apply by position. */
   readonly columns?: readonly { readonly name: string; readonly type: string }[];
-  /** What `1.5` is: `double` as in Athena, which is the default, or `decimal` as in Trino. */
+  /** What `1.5` is: `double` as in Athena, or `decimal` as in Trino. By default a double, unless `columns` show otherwise. */
   readonly pointLiterals?: PointLiterals;
 }
 

@@ -1,13 +1,11 @@
 // Athena's SQL to DuckDB's. This module loads the parser, so reach it through `loadTranslator` in index.ts.
-import { cast } from "./casts/cast.ts";
 import { BUDGETS, MOST_DEPTH, pastLimit } from "./limits.ts";
 import { parseQuery, parseTypeSyntax } from "./parse/parse.ts";
 import { type Query, walk } from "./parse/syntax.ts";
+import { asDeclared, showsDecimalLiterals } from "./query/declared.ts";
 import { tableName } from "./query/from.ts";
-import { projected } from "./query/outputs.ts";
 import { query } from "./query/query.ts";
-import type { Rows, Session } from "./query/scope.ts";
-import { invalid } from "./refusal.ts";
+import type { Session } from "./query/scope.ts";
 import type { TableName, TranslateOptions, Translation } from "./relation.ts";
 import { resolveType, type Type } from "./types.ts";
 
@@ -45,6 +43,21 @@ function withinStack<T>(work: () => T): T {
 }
 
 function translate(root: Query, options: TranslateOptions): Translation {
+  let session = newSession(options);
+  let rows = query(root, { session, named: new Map(), columns: [] }, false);
+  const declared = options.columns?.map(({ name, type }) => ({ name, type: parseType(type) }));
+  if (declared && !options.pointLiterals && showsDecimalLiterals(rows, declared)) {
+    session = newSession({ ...options, pointLiterals: "decimal" });
+    rows = query(root, { session, named: new Map(), columns: [] }, false);
+  }
+  const { sql, outputs } = declared ? asDeclared(rows, declared, session) : rows;
+  return {
+    sql,
+    columns: outputs.map(({ name, type, partitionKey }) => ({ name, type, ...(partitionKey && { partitionKey }) })),
+  };
+}
+
+function newSession(options: TranslateOptions): Session {
   const spent = { steps: 0, scans: 0 };
   let names = 0;
   const session: Session = {
@@ -58,26 +71,7 @@ function translate(root: Query, options: TranslateOptions): Translation {
       return spent[budget];
     },
   };
-  const { sql, outputs } = asDeclared(query(root, { session, named: new Map(), columns: [] }, false), session);
-  return {
-    sql,
-    columns: outputs.map(({ name, type, partitionKey }) => ({ name, type, ...(partitionKey && { partitionKey }) })),
-  };
-}
-
-function asDeclared(rows: Rows, session: Session): Rows {
-  const { columns } = session.options;
-  if (!columns) return rows;
-  if (columns.length !== rows.outputs.length) {
-    throw invalid(
-      `The view declares ${columns.length} columns and its query gives ${rows.outputs.length}; create it again in Athena`,
-    );
-  }
-  return projected(rows, session, ({ value }, index) => {
-    const { name, type } = columns[index] as (typeof columns)[number];
-    // Athena has worked out each varchar's length from the query, so nothing needs cutting to it.
-    return { name, value: cast(value, parseType(type.replace(/\bvarchar\(\d+\)/gi, "varchar"))) };
-  });
+  return session;
 }
 
 function tablesOf(root: Query, outerNames: ReadonlySet<string>): (readonly string[])[] {

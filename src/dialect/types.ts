@@ -73,6 +73,11 @@ export function withInnerTypes(type: Type, inner: readonly Type[]): Type {
   return { kind: "row", fields: type.fields.map((field, index) => ({ ...field, type: inner[index] as Type })) };
 }
 
+/** The type of a cast's result: a varchar's length matters only to the cast itself. */
+export function uncut(type: Type): Type {
+  return type.kind === "varchar" ? VARCHAR : withInnerTypes(type, innerTypes(type).map(uncut));
+}
+
 export function holds(type: Type, test: (type: Type) => boolean): boolean {
   return test(type) || innerTypes(type).some((inner) => holds(inner, test));
 }

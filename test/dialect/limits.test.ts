@@ -8,6 +8,12 @@ const nested = (count, around, innermost) => (count === 0 ? innermost : around(n
 test.each([
   ["characters", `SELECT '${"x".repeat(1_100_000)}'`, /number of characters is past the limit of 1,048,576/],
   ["brackets", `SELECT ${"(".repeat(5000)}1${")".repeat(5000)}`, /nesting of brackets is past the limit of 200/],
+  [
+    "WITH queries",
+    `WITH ${times(1001, (at) => `t${at} AS (TABLE x)`, ", ")} TABLE x`,
+    /WITH queries is past the limit of 1,000/,
+  ],
+  ["a regular expression", `SELECT regexp_like('', '${"a".repeat(20_001)}')`, /past the limit of 20,000/],
   ["a chain of operators", `SELECT ${times(500, () => "1", " + ")}`, /depth of an expression is past the limit of 400/],
   ["a chain longer than the stack", `SELECT ${"NOT ".repeat(20_000)}true`, /depth of an expression/],
   [

@@ -101,6 +101,18 @@ describe("columns", () => {
     ]);
   });
 
+  test("are not cast to a declared type that would change their values", () => {
+    const columns = [{ name: "total", type: "bigint" }];
+    expect(() => translated("SELECT x FROM sample", { columns })).toThrow(
+      /declares total as bigint, and its query gives double/,
+    );
+  });
+
+  test("show by their declared types what a number with a point is", async () => {
+    await expectRows("SELECT 1.0 / 8", [["0.1"]], { columns: [{ name: "share", type: "decimal(2,1)" }] });
+    await expectRows("SELECT 1.0 / 8", [[0.125]], { columns: [{ name: "share", type: "double" }] });
+  });
+
   test("take a view's declared names and types", async () => {
     const columns = [
       { name: "at", type: "timestamp" },

@@ -16,8 +16,8 @@ import {
   isNumber,
   type RowType,
   type Type,
+  uncut,
   VARCHAR,
-  withInnerTypes,
 } from "../types.ts";
 import {
   apply,
@@ -163,9 +163,4 @@ function rowCast(value: Value, from: RowType, type: RowType): Value {
     });
     return sql`CASE WHEN ${row.sql} IS NOT NULL THEN {${join(fields)}} END`;
   });
-}
-
-/** The type of a cast's result: a varchar's length matters only to the cast itself. */
-function uncut(type: Type): Type {
-  return type.kind === "varchar" ? VARCHAR : withInnerTypes(type, innerTypes(type).map(uncut));
 }

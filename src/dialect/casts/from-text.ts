@@ -11,7 +11,7 @@ const DAY = String.raw`\d{4}-\d\d?-\d\d?`;
 const TIME_OF_DAY = String.raw`(?:2[0-3]|[01]?\d):\d\d?(?::\d\d?(?:\.\d+)?)?`;
 const ZONE = String.raw`Z|UTC?|GMT|[CEMW]ET|[+-]\d\d(?::?\d\d)?|[A-Z][A-Za-z]+/[\w/+-]+`;
 /** The time, then the zone. */
-export const TIMESTAMP_TEXT = String.raw`^\s*(${DAY}(?: ${TIME_OF_DAY})?)\s*(${ZONE})?\s*$`;
+export const TIMESTAMP_TEXT = String.raw`^\s*(${DAY}(?: ${TIME_OF_DAY})?)(?:\s*(${ZONE}))?\s*$`;
 const PRECISE: Type = { kind: "timestamp", precision: MICROSECONDS };
 
 /** `CAST(text AS type)`, or undefined where that is not on our list. */

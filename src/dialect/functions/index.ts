@@ -14,6 +14,7 @@ import { MAPS } from "./maps.ts";
 import { NUMBERS } from "./numbers.ts";
 import { REGEX } from "./regex.ts";
 import { type Lambda, matchRow, type Row } from "./row.ts";
+import { SEQUENCES } from "./sequences.ts";
 import { STRINGS } from "./strings.ts";
 import { URLS } from "./urls.ts";
 
@@ -25,7 +26,7 @@ const SCALAR_SECTIONS = {
   URLs: URLS,
   "Dates and times": [...DATES, ...DATE_TEXT],
   JSON: JSON_FUNCTIONS,
-  "Arrays and rows": ARRAYS,
+  "Arrays and rows": [...ARRAYS, ...SEQUENCES],
   Maps: MAPS,
   Lambdas: LAMBDAS,
 };

@@ -1,5 +1,5 @@
 // Arithmetic and mathematics.
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { cast, unify } from "../casts/cast.ts";
 import { asDecimal } from "../common-type.ts";
 import { refused } from "../refusal.ts";
@@ -53,10 +53,10 @@ function decimalArithmetic(operator: string, a: Value, b: Value): Value {
       scaled(sql`${unscaled(castSql(p, wide), wide)} % ${unscaled(castSql(q, wide), wide)}`, type),
     );
   }
-  return apply(wide, [a, b], (p, q) => castSql(join2(castSql(p, wide), operator, castSql(q, wide)), wide));
+  return apply(wide, [a, b], (p, q) =>
+    castSql(sql`${castSql(p, wide)} ${verbatim(operator)} ${castSql(q, wide)}`, wide),
+  );
 }
-
-const join2 = (a: Sql, operator: string, b: Sql) => (operator === "+" ? sql`${a} + ${b}` : sql`${a} - ${b}`);
 
 /** A decimal's digits as a whole number. */
 export function unscaled(value: Sql, { scale }: DecimalType): Sql {

@@ -1,4 +1,5 @@
 // Java's regular expressions, which Athena takes, as RE2's, which DuckDB takes.
+import { LONGEST_PATTERN, pastLimit } from "../limits.ts";
 import { invalid, refused } from "../refusal.ts";
 
 export interface Pattern {
@@ -15,7 +16,7 @@ export interface Pattern {
 
 const ESCAPE = String.raw`\\(?:Q.*?(?:\\E|$)|[pP]\{[^}]*\}|x\{[^}]*\}|x..|u....|.|$)`;
 const TOKEN = new RegExp(
-  String.raw`${ESCAPE}|\[\^?\]?(?:${ESCAPE}|[^\]\\])*\]|\(\?(?:<[a-zA-Z]\w*>|[a-z-]*[:)]|<?.)|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.`,
+  String.raw`${ESCAPE}|\[\^?\]?(?:\\.|[^\]\\])*\]|\(\?(?:<[a-zA-Z]\w*>|[a-z-]*[:)]|<?.)|(?:[*+?]|\{\d+(?:,\d*)?\})[?+]?|.`,
   "gsu",
 );
 /** RE2's limit on a counted repeat. */
@@ -29,6 +30,7 @@ const plain = (characters: string) =>
   characters.replace(/[^\w\u0080-\u{10ffff}]/gu, (sign) => `\\x{${sign.charCodeAt(0).toString(16)}}`);
 
 export function readPattern(java: string): Pattern {
+  if (java.length > LONGEST_PATTERN) throw pastLimit("The length of a regular expression", LONGEST_PATTERN);
   const parts: (string | typeof END)[] = [];
   const groups: (string | undefined)[] = [];
   // For each open group: whether an earlier alternative can be empty, and whether this one can before and with its last item.

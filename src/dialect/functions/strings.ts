@@ -3,6 +3,7 @@ import { join, sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
 import { arrayOf, BIGINT, VARCHAR } from "../types.ts";
 import { apply, checked, combine, parsed, template, type Value } from "../value.ts";
+import { joined } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
 
 /** What Java's `Character.isWhitespace` takes, which leaves out the no-break spaces. */
@@ -101,6 +102,7 @@ function decoded(input: Value, form: string, body: string, what: string): Value 
 
 const base64 = (letters: string) => `([${letters}]{4})*([${letters}]{2}(==)?|[${letters}]{3}=?)?`;
 const padded = (input: string) => `from_base64(rpad(${input}, CAST((length($1) + 3) // 4 * 4 AS INTEGER), '='))`;
+const UPPER_AROUND_SHARP_S = "array_to_string(list_transform(string_split($1, 'ß'), lambda _part: upper(_part)), 'ß')";
 const PAD_FAULT = {
   when: "($2 < 0 OR $3 = '') AND ($1 || $2 || $3) IS NOT NULL",
   message: "Invalid length or padding",
@@ -112,19 +114,13 @@ export const STRINGS: readonly Row[] = [
   fn("concat(varbinary, varbinary...)", concatenated),
   fn("||(varbinary, varbinary)", concatenated),
   fn("concat_ws(varchar, varchar...)", (args) => combine(VARCHAR, args, (...sqls) => sql`concat_ws(${join(sqls)})`)),
-  fn(
-    "concat_ws(varchar, array(varchar))",
-    "CASE WHEN $1 IS NOT NULL AND $2 IS NOT NULL THEN coalesce(list_reduce(list_filter($2, lambda _s: _s IS NOT NULL) || CASE WHEN list_count($2) = 0 THEN [''] ELSE [] END, lambda _a, _b: _a || $1 || _b), '') END",
-  ),
+  fn("concat_ws(varchar, array(varchar))", ([separator, list]) => joined(list, separator)),
   fn("length(varchar): bigint", "length($1)"),
   fn("length(char)", ([value]) => template(BIGINT, "length($1)", cast(value, VARCHAR))),
   fn("length(varbinary): bigint", "octet_length($1)"),
   fn("lower(varchar)", "lower($1)"),
   // DuckDB has a capital for ß, and Java has none.
-  fn(
-    "upper(varchar)",
-    "CASE WHEN contains($1, 'ß') THEN array_to_string(list_transform(string_split($1, 'ß'), lambda _s: upper(_s)), 'ß') ELSE upper($1) END",
-  ),
+  fn("upper(varchar)", `CASE WHEN contains($1, 'ß') THEN ${UPPER_AROUND_SHARP_S} ELSE upper($1) END`),
   fn("trim|ltrim|rtrim(varchar)", ([value], { name }) => trimmed(name, value)),
   fn("trim|ltrim|rtrim(varchar, varchar)", (args, { name }) => template(VARCHAR, `${name}($1, $2)`, ...args)),
   fn("substr|substring(varchar, bigint)", ([value, start]) => substring(value, start)),

@@ -1,4 +1,5 @@
 // Queries and their FROM clauses, from the grammar's tree.
+import { MOST_NAMED_QUERIES, pastLimit } from "../limits.ts";
 import * as G from "./grammar.ts";
 import { expressionReader } from "./read-expression.ts";
 import { lineOf, type Node, nameOf, refuseNode, spellingOf, wordOf } from "./read-names.ts";
@@ -12,7 +13,10 @@ export function readQuery(node: Node): Query {
   }
   const clause = node.getRuleContext(0, G.WithContext);
   if (clause?.KW_RECURSIVE()) refuseNode(clause, "WITH RECURSIVE");
-  const named = (clause?.namedQuery() ?? []).map((query) => ({
+  const definitions = clause?.namedQuery() ?? [];
+  if (definitions.length > MOST_NAMED_QUERIES)
+    throw pastLimit("The number of WITH queries", MOST_NAMED_QUERIES, lineOf(node));
+  const named = definitions.map((query) => ({
     name: nameOf(query.identifier()),
     columns: query.columnAliases()?.identifier().map(nameOf),
     query: readQuery(query.query()),

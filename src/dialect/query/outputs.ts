@@ -1,5 +1,6 @@
 // The list of a SELECT, and the columns that it gives.
 import { join, name, type Sql, sql } from "../../duckdb/sql.ts";
+import { MOST_OUTPUT_CHARACTERS, pastLimit } from "../limits.ts";
 import { prunable } from "../pruning.ts";
 import { USES, type Value } from "../value.ts";
 import { columnValue, type Output, type Rows, type Session, tableAlias } from "./scope.ts";
@@ -11,6 +12,8 @@ export interface Item {
 
 /** `keepsClocks` adds a column for each time whose zone varies by row, for an outer query to read. */
 export function selectList(items: readonly Item[], keepsClocks: boolean): { list: Sql; outputs: Output[] } {
+  const length = items.reduce((sum, { value }) => sum + value.sql.length, 0);
+  if (length > MOST_OUTPUT_CHARACTERS) throw pastLimit("The length of the translation", MOST_OUTPUT_CHARACTERS);
   const taken = new Map<string, number>();
   const unique = (wanted: string): string => {
     const earlier = taken.get(wanted.toLowerCase()) ?? 0;

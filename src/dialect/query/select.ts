@@ -54,6 +54,7 @@ function expand(item: SelectItem, scope: Scope, line: number): Selected[] {
     return [{ name: item.alias ?? own, node: value }];
   }
   const { of } = item;
+  scope.session.spend("steps", scope.columns.length);
   const columns = scope.columns.flatMap((column, index): Selected[] => {
     const isWanted = !column.hidden && (!of || (of.kind === "name" && isOfTable(column, of.parts)));
     return isWanted ? [{ name: column.name, node: { kind: "column", line, index } }] : [];
