@@ -149,6 +149,8 @@ test("a DUCKDB representation reaches the catalog's tables and nothing else", as
 
 test("a rebuild follows a view's changes, keeps its last good version, and writes nothing that is unchanged", async () => {
   const lake = await layered();
+  const mean = "CAST(sum(qty) / count(*) AS bigint) AS mean";
+  lake.view("marts.daily", `SELECT day, ${mean} FROM staging.orders GROUP BY 1`, { day: "date", mean: "bigint" });
   await lake.build();
   const statements = [];
   const same = await lake.build({ onProgress: (event) => event.kind === "statement" && statements.push(event.sql) });
