@@ -112,7 +112,7 @@ export function failing(type: Type, fault: Sql, message: string, value: Sql, sho
   const reason = shown ? sql`concat(${text(`${message}: `)}, ${shown})` : text(message);
   return {
     sql: sql`CASE WHEN ${fault} THEN ${castSql(castSql(reason, BOOLEAN), type)} ELSE ${value} END`,
-    orNull: sql`CASE WHEN ${fault} THEN NULL ELSE ${value} END`,
+    orNull: sql`CASE WHEN ${fault} THEN ${nullOf(type).sql} ELSE ${value} END`,
   };
 }
 

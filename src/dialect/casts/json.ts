@@ -3,6 +3,7 @@ import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { refused } from "../refusal.ts";
 import {
   arrayOf,
+  BIGINT,
   BOOLEAN,
   DOUBLE,
   fieldName,
@@ -60,7 +61,7 @@ function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
     throw refused(`A cast from json to ${formatType(type)}`);
   }
   const shown = template(VARCHAR, "json_extract_string($1, '$')", json);
-  const whole = type.kind === "boolean" ? template(BOOLEAN, "($1 <> '0')", shown) : cast(shown, type);
+  const whole = cast(type.kind === "boolean" ? cast(shown, BIGINT) : shown, type);
   return {
     VARCHAR: cast(shown, type),
     "BIGINT UBIGINT": whole,

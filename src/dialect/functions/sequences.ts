@@ -3,7 +3,7 @@ import { sql } from "../../duckdb/sql.ts";
 import { unify } from "../casts/cast.ts";
 import { refused } from "../refusal.ts";
 import { arrayOf, BIGINT, formatType } from "../types.ts";
-import { checked, combine, template, type Value } from "../value.ts";
+import { checked, combine, template, USES, type Value } from "../value.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
 /** Athena's limit. */
@@ -54,7 +54,11 @@ export const SEQUENCES: readonly Row[] = [
       "Invalid count",
       count,
     );
-    return combine(arrayOf(value.type), [times, value], (list, x) => sql`list_transform(${list}, lambda _step: ${x})`);
+    return combine(
+      arrayOf(value.type),
+      [times, { ...value, uses: value.uses | USES.once }],
+      (list, x) => sql`list_transform(${list}, lambda _step: ${x})`,
+    );
   }),
   fn("sequence(bigint, bigint)", ([start, stop]) => numberSequence(start, stop)),
   fn("sequence(bigint, bigint, bigint)", ([start, stop, step]) => numberSequence(start, stop, step)),
