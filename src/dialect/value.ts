@@ -1,5 +1,6 @@
 // A translated expression, and the one way to build a larger one from smaller ones.
 import { join, type Sql, sql, text, verbatim } from "../duckdb/sql.ts";
+import { groupBy } from "../model/group-by.ts";
 import { MOST_OUTPUT_CHARACTERS, pastLimit } from "./limits.ts";
 import { BOOLEAN, duckdbType, type Type, VARCHAR } from "./types.ts";
 
@@ -7,9 +8,9 @@ import { BOOLEAN, duckdbType, type Type, VARCHAR } from "./types.ts";
 export const USES = {
   partitionKey: 1,
   otherColumn: 2,
-  /** A window, a subquery or a random number. DuckDB's TRY takes none of them. */
+  /** A window, a subquery, an outer query's column or a random number. Our TRY takes none of them. */
   beyondTry: 4,
-  /** Must be computed once, outside any lambda: a random number, a subquery, an aggregate or an outer query's column. */
+  /** Must be computed once, outside any lambda: a random number, a subquery or an aggregate. */
   once: 8,
   /** A lambda's parameter, which DuckDB 1.5 cannot find from inside a TRY. */
   parameter: 16,
@@ -79,14 +80,16 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
   };
   const longest = usesOf(args) === USES.partitionKey ? LONGEST_COPIED_KEY : LONGEST_COPIED;
   const isCostly = (arg: Value) => arg.constant === undefined && (arg.sql.length > longest || arg.uses & USES.once);
-  const bound = args.flatMap((arg, index) => (isCostly(arg) ? [index] : []));
-  if (bound.length === 0) return run(args.map((arg) => arg.sql));
+  if (!args.some(isCostly)) return run(args.map((arg) => arg.sql));
 
+  // Before 2.0, a lambda cannot mix a subquery's columns with the outer query's, so no column is left in its body.
+  const bound = args.flatMap((arg, index) => (isCostly(arg) || arg.uses !== 0 ? [index] : []));
   const parameter = freeParameter(args.map((arg) => arg.sql));
   const field = (index: number) => (bound.length === 1 ? parameter : sql`${parameter}['v${index}']`);
-  const body = run(args.map((arg, index) => (isCostly(arg) ? field(index) : arg.sql)));
-  const mentions = body.sql.match(new RegExp(`${parameter}(\\['v\\d+'\\])?`, "g")) ?? [];
-  const isRepeated = new Set(mentions).size < mentions.length;
+  const isBound = new Set(bound);
+  const body = run(args.map((arg, index) => (isBound.has(index) ? field(index) : arg.sql)));
+  const mentions = groupBy(body.sql.match(new RegExp(`${parameter}(\\['v\\d+'\\])?`, "g")) ?? [], String);
+  const isRepeated = args.some((arg, index) => isCostly(arg) && (mentions.get(field(index))?.length ?? 0) > 1);
   if (!isRepeated && !(usesOf(args) & USES.once && body.sql.includes("lambda"))) return run(args.map((arg) => arg.sql));
 
   const sqlOf = (index: number) => (args[index] as Value).sql;

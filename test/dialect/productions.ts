@@ -90,7 +90,8 @@ export const FORMS = {
     «all_match|any_match|none_match»({numbers}, e -> e {compare} {small})
     json_array_contains(doc, «1|'a'|true|n»)`),
   integer: lines(`
-    ({integer} «+|-|*|/|%» {integer})
+    ({integer} «+|-|*|%» {integer})
+    (greatest({integer}, -2147483647) / {integer})
     (- ({integer} + 1))
     «abs|sign|round|floor»({integer})
     round({integer} % 1000, «-1|-2|1»)
@@ -107,7 +108,7 @@ export const FORMS = {
     mod({bigint}, nullif({small}, 0))
     «greatest|least|coalesce|nullif»({bigint}, {bigint})
     CASE WHEN {boolean} THEN {bigint} WHEN {boolean} THEN {integer} END
-    CASE {«small|double»} WHEN {«small|double»} THEN {bigint} WHEN 2 THEN 0 ELSE {small} END
+    CASE {«small|double»} WHEN try({«small|double»}) THEN {bigint} WHEN 2 THEN 0 ELSE {small} END
     if({boolean}, {bigint}«|, {integer}»)
     coalesce(try({bigint}), -1)
     «bitwise_and|bitwise_or|bitwise_xor»({bigint}, {bigint})
@@ -306,8 +307,8 @@ export const QUERIES = lines(`
   SELECT l.id, e FROM (SELECT id, {numbers} AS list FROM sample) l JOIN (VALUES 1, 2, 3, 8) AS v(id) ON l.id = v.id CROSS JOIN UNNEST(list) AS u(e)
   SELECT {«small|decimal»}, b FROM sample «UNION|UNION ALL|INTERSECT|EXCEPT|INTERSECT ALL|EXCEPT ALL» SELECT {«integer|decimal»}, {boolean} FROM sample
   SELECT id, {«small|double»} «IN|NOT IN|= ANY|!= ALL» (SELECT {«small|double»} FROM sample WHERE {boolean}) FROM sample
-  SELECT id, {small} {compare} «ALL|ANY» (SELECT {small} FROM sample WHERE {boolean}) FROM sample
-    SELECT id, «x|y» {compare} «ALL|ANY» (SELECT {double} FROM sample WHERE {boolean}), (id % 3, id % 2) IN (SELECT id, id / 2 FROM sample WHERE {boolean}) FROM sample
-  SELECT id, (SELECT count(*) FROM (VALUES 1, 2, 3) AS v(k) WHERE k > coalesce(length(trim(upper(p))), n)), (SELECT max(o.id) FROM sample o WHERE o.n = sample.n), EXISTS (SELECT 1 FROM sample o WHERE o.id = sample.n AND o.b) FROM sample WHERE {boolean}
+  SELECT id, {small} «<|<=|>|>=» «ALL|ANY» (SELECT {small} FROM sample WHERE {boolean}) FROM sample
+    SELECT id, «x|y» «<|<=|>|>=» «ALL|ANY» (SELECT {double} FROM sample WHERE {boolean}), (id % 3, id % 2) IN (SELECT id, id / 2 FROM sample WHERE {boolean}) FROM sample
+  SELECT id, (SELECT count(*) FROM (VALUES 1, 2, 3) AS v(k) WHERE k > coalesce(length(trim(upper(p))), n)), (SELECT max(o.id) FROM sample o WHERE o.n = sample.n AND o.y > sample.y AND concat_ws(trim(o.p), ARRAY[sample.p, 'x']) > 'a'), EXISTS (SELECT 1 FROM sample o WHERE o.id = sample.n AND o.b) FROM sample WHERE {boolean}
   WITH a (k, z) AS (SELECT id, {zoned} FROM sample), c AS (SELECT k, date_trunc('day', z) AS z FROM a) SELECT c.k, CAST(c.z AS varchar), hour(a.z) FROM a JOIN c ON a.k = c.k
   SELECT * FROM (VALUES (1, 'a', NULL), (DECIMAL '2.5', NULL, ARRAY[1])) AS v(k, l, z) CROSS JOIN LATERAL (SELECT k * 2) CROSS JOIN (SELECT max({varchar}) FROM sample)`);

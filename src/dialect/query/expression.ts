@@ -53,7 +53,7 @@ function translate(node: Expression, scope: Scope): Value {
       const found = findColumn(node.parts, scope);
       if (!found) throw invalid(`The column ${node.parts.join(".")} cannot be resolved; check its name and its table`);
       const value = seen(found.column, found.scope);
-      const outerUses = USES.otherColumn | USES.beyondTry | USES.once;
+      const outerUses = USES.otherColumn | USES.beyondTry;
       return found.fields.reduce(namedField, found.isOuter ? { ...value, uses: outerUses } : value);
     }
     case "column":

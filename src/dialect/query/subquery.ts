@@ -3,7 +3,7 @@ import { join, type Sql, sql, verbatim } from "../../duckdb/sql.ts";
 import { fieldOf } from "../functions/arrays.ts";
 import { comparands, compare } from "../functions/logic.ts";
 import type { Expression } from "../parse/syntax.ts";
-import { invalid } from "../refusal.ts";
+import { invalid, refused } from "../refusal.ts";
 import { BOOLEAN, isFloat, isNested, type Type } from "../types.ts";
 import { USES, type Value } from "../value.ts";
 import { columnValue, type Scope, tableAlias } from "./scope.ts";
@@ -29,6 +29,8 @@ export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Ex
   }
 
   const { operator, quantifier } = node;
+  // Trino departs from the standard on these when the value is NULL, and Athena may not.
+  if (operator === (quantifier === "all" ? "=" : "<>")) throw refused(`${operator} ${quantifier.toUpperCase()}`);
   const subject = translate(node.value);
   const hasFloat = isFloat(column.type) || isFloat(subject.type);
   const isIn = operator === "=" && quantifier === "any";
@@ -47,9 +49,9 @@ export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Ex
   if (columns.length > 1 && (width !== columns.length || operator !== "=")) {
     throw invalid(`The subquery has ${columns.length} columns, so it must follow IN and a row of as many`);
   }
-  const held = { ...subject, uses: subject.uses | USES.once };
+
   const tests = columns.map(
-    (each, index) => compare(operator, columns.length > 1 ? fieldOf(held, index) : held, each).sql,
+    (each, index) => compare(operator, columns.length > 1 ? fieldOf(subject, index) : subject, each).sql,
   );
   const some = (outcome: Sql) => sql`EXISTS (SELECT 1 ${from} WHERE (${join(tests, " AND ")})${outcome})`;
   const [decided, answer] = quantifier === "any" ? [sql``, sql`true`] : [sql` IS FALSE`, sql`false`];
