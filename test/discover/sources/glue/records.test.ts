@@ -58,7 +58,12 @@ test("a column that repeats a key, or that Athena drops, keeps its place but is 
 test("comments and the Lake Formation flag carry over, and no other parameter does", async () => {
   const record = text({
     columns: [{ Name: "id", Type: "int", Comment: "The order's id" }],
-    parameters: { ...projection({ p: { type: "integer", range: "1,2" } }), comment: "Orders", password: "hunter2" },
+    parameters: {
+      ...projection({ p: { type: "integer", range: "1,2" } }),
+      comment: "Orders",
+      password: "hunter2",
+      "glue_duckdb.column_count": "1",
+    },
     IsRegisteredWithLakeFormation: true,
   });
   const { rows, tables } = await savedCatalog([record], { folder: lake({ "t/p=1/a": "5\n" }) });
