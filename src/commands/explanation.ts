@@ -2,13 +2,12 @@ import type { Explanation } from "../explain/explain.ts";
 import type { Timeline } from "../explain/timeline.ts";
 import { freshText } from "./fresh-text.ts";
 import { mirrorText } from "./mirror-text.ts";
+import { hasSmallFiles } from "./next-step.ts";
 import { formatBytes, formatCount, formatDuration, printable } from "./print.ts";
 
 const LABEL_WIDTH = 12;
 const BAR_WIDTH = 40;
 const MOST_COLUMNS = 12;
-/** Past these, the requests for each file cost more than its bytes. */
-const SMALL_FILES = { count: 1000, bytes: 1_000_000 };
 
 const LAYOUTS: Record<Explanation["layout"]["kind"], string> = {
   unpartitioned: "none",
@@ -75,8 +74,9 @@ function foundLine(explanation: Explanation): string {
   return `${formatCount(summary.files, "file")}, ${formatBytes(summary.bytes)}${partitions}${deleted}${listed}${summary.stale ? " (stale)" : ""}`;
 }
 
-function advice({ summary: { files, bytes, mirror }, keys }: Explanation): string[] {
-  if (mirror || files < SMALL_FILES.count || bytes / files >= SMALL_FILES.bytes) return [];
+function advice({ summary, keys }: Explanation): string[] {
+  if (!hasSmallFiles(summary)) return [];
+  const { files, bytes } = summary;
   const remedy = keys.length > 0 ? "filter on the keys, or compact them" : "partition or compact them";
   return [`Files average ${formatBytes(bytes / files)}, and a query makes requests for each one; ${remedy}.`];
 }
