@@ -14,6 +14,8 @@ export interface SampleOptions {
   readonly all?: boolean;
   /** How many partitions of each table to take otherwise. The default is 3. */
   readonly partitions?: number;
+  /** Set where the engine is Trino, which takes one value of an injected key in a query. */
+  readonly trino?: string;
 }
 
 export interface Sample {
@@ -47,7 +49,7 @@ export async function sampleOf(
   stored: StoredCatalog,
   reads: readonly StoredEntry[],
   keys: readonly Column[],
-  { all, partitions: count = DEFAULT_PARTITIONS }: SampleOptions,
+  { all, partitions: count = DEFAULT_PARTITIONS, trino }: SampleOptions,
 ): Promise<Sample> {
   const keyed = reads.filter(({ definition }) => ownKeys(definition, keys).length === keys.length);
   const wholeBytes = totalBytes(reads.filter((entry) => !keyed.includes(entry)));
@@ -68,7 +70,8 @@ export async function sampleOf(
   const filtered = keys.filter(({ name }) => sampled || injected.includes(name));
   const isFiltered = (_: unknown, position: number) => filtered.includes(keys[position] as Column);
   const groups = [...groupBy(partitions, (id) => idOf(JSON.parse(id).filter(isFiltered)))];
-  const slices = inBatches(groups).map((batch): Slice => {
+  const perQuery = trino !== undefined && injected.length > 0 ? 1 : PARTITIONS_PER_QUERY;
+  const slices = inBatches(groups, perQuery).map((batch): Slice => {
     const values = batch.map(([id]): Values => JSON.parse(id));
     return { where: filterOn(filtered, values), bytes: bytesOf(batch.flatMap(([, ids]) => ids)) };
   });
@@ -88,7 +91,6 @@ function spreadOver<T>(items: readonly T[], count: number): T[] {
   return Array.from({ length: count }, (_, index) => items[positionOf(index)] as T);
 }
 
-function inBatches<T>(items: readonly T[]): T[][] {
-  const length = Math.ceil(items.length / PARTITIONS_PER_QUERY);
-  return Array.from({ length }, (_, at) => items.slice(at * PARTITIONS_PER_QUERY, (at + 1) * PARTITIONS_PER_QUERY));
+function inBatches<T>(items: readonly T[], size: number): T[][] {
+  return Array.from({ length: Math.ceil(items.length / size) }, (_, at) => items.slice(at * size, (at + 1) * size));
 }

@@ -26,6 +26,8 @@ let aws, trino, athena;
 
 beforeAll(async () => {
   aws = await startFakeAws({ log: false });
+  // The fake Glue cannot filter partitions. Trino filters whatever it gets.
+  aws.intercept(({ input }) => void delete input?.Expression);
   trino = await startTrino(aws, folder, { likeAthena: true });
   const client = openTrino({ trino: trino.url });
   async function answer(sql) {
@@ -52,9 +54,10 @@ async function parquet(query, options = "") {
 
 /** Declares a table to Trino. `files` are by their paths below its location. */
 function giveTrino({ files = {}, partitions = [], ...record }) {
-  const table = tableRecord({ location: `s3://lake/${record.name}/`, DatabaseName: "db", ...record });
+  const table = tableRecord({ location: `s3://lake/${record.name}`, DatabaseName: "db", ...record });
   for (const [path, bytes] of Object.entries(files)) aws.put(`s3://lake/${record.name}/${path}`, bytes);
-  const records = partitions.map((values) => partitionRecord(table, values));
+  const owner = { DatabaseName: "db", TableName: table.Name };
+  const records = partitions.map((values) => ({ ...partitionRecord(table, values), ...owner }));
   trino.addTable(table, records);
 }
 
@@ -117,7 +120,7 @@ test("every type is the same, and the least change to each is found", async () =
   expect(changed.differences[0].examples.map(({ values }) => values.twice)).toEqual(["0.1", "0.10000000000000002"]);
 });
 
-test("partitions are picked by keys of each type, by injected keys, and in a table of 300 columns", async () => {
+test("partitions are picked by keys of each type, and by injected keys", async () => {
   const keys = { s: "string", n: "int", d: "date", t: "timestamp", b: "boolean", x: "decimal(4,2)" };
   const partitions = [
     ["it's", "07", "2024-03-01", "2024-03-01 09:00:00", "true", "0.5"],
@@ -130,7 +133,6 @@ test("partitions are picked by keys of each type, by injected keys, and in a tab
       .join("")}a`;
   const files = Object.fromEntries(partitions.map((values) => [pathOf(values), "1\n"]));
   const theirs = Object.fromEntries(partitions.map((values) => [pathOf(values), "2\n"]));
-  const wide = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`c${index}`, "string"]));
   const verify = await share(
     { name: "keyed", format: "text", keys, partitions, files, theirs },
     {
@@ -140,16 +142,23 @@ test("partitions are picked by keys of each type, by injected keys, and in a tab
       parameters: projection({ tenant: { type: "injected" } }),
       files: { "tenant=a/a": "1\n", "tenant=b/a": "2\n" },
     },
-    { name: "wide", format: "text", columns: wide, files: { a: `${Object.keys(wide).join("\u0001")}\n` } },
   );
-  const [keyed, ...others] = (await verify()).tables;
-  expect(others).toMatchObject([
-    { status: "same", partitions: 2, rows: 2 },
-    { status: "same", rows: 1 },
-  ]);
+  const [keyed, tenants] = (await verify()).tables;
+  expect(tenants).toMatchObject({ status: "same", partitions: 2, rows: 2 });
   expect(keyed.differences.map(({ examples }) => examples.map(({ values }) => values.id).join())).toEqual(
     partitions.map(() => "1,2"),
   );
+});
+
+test("a table has more columns than a call in Trino has arguments", async () => {
+  const columns = Object.fromEntries(Array.from({ length: 300 }, (_, index) => [`c${index}`, "string"]));
+  const verify = await share({
+    name: "wide",
+    format: "text",
+    columns,
+    files: { a: `${Object.keys(columns).join("\u0001")}\n` },
+  });
+  expect((await verify()).tables).toMatchObject([{ status: "same", rows: 1 }]);
 });
 
 test("documented differences are named", async () => {
@@ -188,11 +197,15 @@ test("a view is the same though its sums are taken in another order, and differs
   const table = { columns: { shop: "bigint", total: "double" }, files: { a: await rows("ASC") } };
   const totals = (name) => ({
     name: `${name}_totals`,
-    ...athenaView(`SELECT shop, sum(total) total, count(*) / 2 pairs FROM db.${name} GROUP BY 1`, {
-      shop: "bigint",
-      total: "double",
-      pairs: "bigint",
-    }),
+    ...athenaView(
+      `SELECT shop, sum(total) total, count(*) / 2 pairs FROM db.${name} GROUP BY 1`,
+      {
+        shop: "bigint",
+        total: "double",
+        pairs: "bigint",
+      },
+      { owner: "test" },
+    ),
   });
   const verify = await share(
     { ...table, name: "off", theirs: { a: await rows("ASC", 3) } },
