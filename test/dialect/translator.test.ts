@@ -32,6 +32,8 @@ describe("what DuckDB would answer otherwise", () => {
     ["CAST(1250E0 AS varchar)", "1.25E3"],
     ["TRY_CAST('1.5' AS integer)", null],
     ["0E0 / 0 > 1", false],
+    ["TRY_CAST(9.2E18 AS decimal(20,4))", null],
+    ["json_format(CAST('😀' AS json))", '"\\uD83D\\uDE00"'],
     ["regexp_extract('a', '[0-9]')", null],
     ["element_at(MAP(ARRAY['a'], ARRAY[1]), 'a')", 1],
     ["json_extract_scalar('{\"a\": 1.50}', '$.a')", "1.50"],

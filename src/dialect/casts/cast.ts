@@ -113,9 +113,13 @@ function numberCast(value: Value, type: Type): Value {
   if (type.kind === "real" && from.kind === "double") {
     return template(type, "coalesce(TRY_CAST($1 AS FLOAT), CAST($1 * 'Infinity'::DOUBLE AS FLOAT))", value);
   }
+  if (isFloat(from) && type.kind === "decimal") {
+    // Athena rounds the printed digits, and DuckDB the binary value.
+    return fromText(template(VARCHAR, "CAST($1 AS VARCHAR)", value), type) as Value;
+  }
   const result = apply(type, [value], (x) => {
-    // DuckDB rounds a float's halves to even, and rounds its binary value where Athena rounds its printed digits.
-    const source = !isFloat(from) ? x : isInteger(type) ? sql`round(${x})` : castSql(x, VARCHAR);
+    // DuckDB's cast rounds a float's halves to even.
+    const source = isFloat(from) && isInteger(type) ? sql`round(${x})` : x;
     return { sql: castSql(source, type), orNull: sql`TRY_CAST(${source} AS ${duckdbType(type)})` };
   });
   return isInteger(from) && coercesTo(from, type) ? { ...result, constant: value.constant } : result;

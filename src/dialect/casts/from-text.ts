@@ -33,8 +33,11 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   switch (type.kind) {
     case "boolean":
       return shaped("(?i)t|f|true|false|0|1");
-    case "decimal":
-      return shaped(DECIMAL);
+    case "decimal": {
+      // DuckDB does not check that a number with an exponent fits.
+      const fits = `NOT contains(lower($1), 'e') OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
+      return (input) => template(type, `CASE WHEN ${fits} THEN $2 END`, input, shaped(DECIMAL)(input));
+    }
     case "real":
     case "double":
       return (input) => {

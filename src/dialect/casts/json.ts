@@ -110,6 +110,7 @@ function jsonText(value: Value): Value {
   if (type.kind === "json" && type.sorted) throw refused("A cast to json of what json_parse gave");
   if (type.kind === "json" || type.kind === "unknown") return template(VARCHAR, "CAST($1 AS VARCHAR)", value);
   if (isFloat(type)) return template(VARCHAR, "regexp_replace($1, '.*[Ny]$', '\"\\0\"')", javaNumber(value));
+  if (type.kind === "decimal" && type.scale > PLAIN_PLACES) return smallDecimal(value, type.scale);
   if (isNumber(type) || type.kind === "boolean") return toText(value) as Value;
   if (type.kind === "varchar" || type.kind === "date" || type.kind === "timestamp")
     return quoted(toText(value) as Value);
@@ -135,4 +136,27 @@ function jsonText(value: Value): Value {
   });
 }
 
-const quoted = (shown: Value) => template(VARCHAR, "CAST(to_json($1) AS VARCHAR)", shown);
+/** Java writes a decimal with an exponent when it has this many zeros after the point. */
+const PLAIN_PLACES = 6;
+
+function smallDecimal(value: Value, scale: number): Value {
+  const shown = toText(value) as Value;
+  const digits = template(VARCHAR, "coalesce(nullif(ltrim($1, '-0.'), ''), '0')", shown);
+  const mantissa = String.raw`regexp_extract($1, '^-?') || regexp_replace($2, '^(.)(.)', '\1.\2')`;
+  const isSmall = `regexp_matches($1, '^-?0\\.0{${PLAIN_PLACES}}')`;
+  return template(
+    VARCHAR,
+    `CASE WHEN ${isSmall} THEN ${mantissa} || 'E' || (length($2) - 1 - ${scale}) ELSE $1 END`,
+    shown,
+    digits,
+  );
+}
+
+/** Athena writes a character beyond U+FFFF, such as an emoji, as the escapes of its two UTF-16 halves. */
+function quoted(shown: Value): Value {
+  const halves = String.raw`printf('\u%04X\u%04X', 55232 + unicode(_c) // 1024, 56320 + unicode(_c) % 1024)`;
+  const each = `lambda _c: CASE WHEN unicode(_c) > 65535 THEN ${halves} ELSE _c END`;
+  const escaped = `array_to_string(list_transform(string_split($1, ''), ${each}), '')`;
+  const json = template(VARCHAR, "CAST(to_json($1) AS VARCHAR)", shown);
+  return template(VARCHAR, `CASE WHEN strlen($1) = length($1) THEN $1 ELSE ${escaped} END`, json);
+}

@@ -1,6 +1,7 @@
 // Text and bytes.
 import { join, sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
+import { widened } from "../pruning.ts";
 import { arrayOf, BIGINT, VARCHAR } from "../types.ts";
 import { apply, checked, combine, parsed, template, type Value } from "../value.ts";
 import { joined } from "./arrays.ts";
@@ -92,7 +93,11 @@ function nthPosition(value: Value, sought: Value, instance: Value): Value {
 }
 
 function concatenated(args: readonly Value[]): Value {
-  return apply((args[0] as Value).type, args, (...sqls) => sql`(${join(sqls, " || ")})`);
+  const { type } = args[0] as Value;
+  // With an operand that is always NULL, DuckDB's result has no type.
+  const mayLoseType = args.some((arg) => arg.uses === 0 && typeof arg.constant !== "string");
+  const result = apply(type, args, (...sqls) => sql`(${join(sqls, " || ")})`);
+  return mayLoseType ? widened(result, type) : result;
 }
 
 function decoded(input: Value, form: string, body: string, what: string): Value {
