@@ -53,6 +53,16 @@ test("a folder is refused as the output", async () => {
   await expect(lake.build({ out: lake.outFolder })).rejects.toThrow(/is a folder/);
 });
 
+test.each(["a\\b", "a?b"])(
+  "the folder %s, which DuckDB would misread, is refused before anything is written",
+  async (name) => {
+    const lake = await localLake();
+    const out = join(lake.outFolder, name, "catalog.duckdb");
+    await expect(lake.build({ out })).rejects.toThrow(`DuckDB misreads the ${name[1]} in ${out}`);
+    expect(fs.existsSync(dirname(out))).toBe(false);
+  },
+);
+
 test("a second run says so and changes nothing, and a killed run blocks nobody", async () => {
   const lake = await builtLake();
   const { reached, resume } = pauseListings(lake.aws);

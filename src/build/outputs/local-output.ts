@@ -1,5 +1,5 @@
 import * as fs from "node:fs";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, join, resolve, sep } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
 import { normaliseLocation } from "../../model/location.ts";
 import type { OutputOptions } from "../open-output.ts";
@@ -17,6 +17,7 @@ const logAside = (folder: string, index: number) => join(folder, `log-${index}`)
 export async function openLocalOutput(out: string, options: OutputOptions): Promise<Output> {
   const { versioned, dryRun, onProgress } = options;
   const path = followLinks(resolve(out));
+  if (options.format !== "sql") assertDuckDBCanOpen(path);
   assertReplaceable(path, out);
   assertNoOwnWriter(path, out);
   // DuckDB 1.4 keeps the log beside the link that it opened, and later versions beside the link's target.
@@ -71,6 +72,13 @@ function followLinks(start: string): string {
     path = resolve(dirname(path), fs.readlinkSync(path));
   }
   throw new CatalogError("bad-output", `${start} is a loop of symbolic links; give --out another path.`);
+}
+
+/** DuckDB takes a backslash for a separator on every system, and a `?` for the start of a URL's query. */
+function assertDuckDBCanOpen(path: string): void {
+  const [character] = /[\\?]/.exec(path.replaceAll(sep, "/")) ?? [];
+  if (!character) return;
+  throw new CatalogError("bad-output", `DuckDB misreads the ${character} in ${path}; give --out a path without one.`);
 }
 
 function assertReplaceable(path: string, out: string): void {
