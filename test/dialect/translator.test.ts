@@ -55,6 +55,18 @@ describe("what DuckDB would answer otherwise", () => {
     expectRows(`SELECT a.n FROM (VALUES 1, 2) a(n) JOIN (VALUES 2, 3) b(n) ON ${on}`, [[2]]),
   );
 
+  test.each([
+    ["ASC", [2, 4, 1, 3]],
+    ["DESC", [1, 4, 2, 3]],
+    ["ASC NULLS FIRST", [3, 1, 2, 4]],
+    ["DESC NULLS FIRST", [3, 4, 2, 1]],
+  ])("NaN under ORDER BY %s", (order, ids) =>
+    expectRows(
+      `SELECT id FROM (VALUES (1, nan()), (2, -1E0), (3, NULL), (4, 5E0)) AS t(id, v) ORDER BY v ${order}`,
+      ids.map((id) => [id]),
+    ),
+  );
+
   test("the functions that have no one answer on Trino", async () => {
     const isToday =
       "date(now()) = current_date AND abs(date_diff('second', localtimestamp, current_timestamp(0))) <= 1";

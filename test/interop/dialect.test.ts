@@ -51,3 +51,17 @@ test("queries give Trino's rows", async () => {
   expect(differences).toEqual([]);
   expect(compared).toBeGreaterThan(LEAST_COMPARED * QUERY_CASES);
 });
+
+test("NaN sorts as on Trino, in every direction", async () => {
+  const values = "(VALUES 1E0, nan(), NULL, -2E0, 2E0, infinity()) AS t(v)";
+  const texts = ["ASC", "DESC", "ASC NULLS FIRST", "DESC NULLS FIRST"].flatMap((order) => [
+    `SELECT v FROM ${values} ORDER BY v ${order}`,
+    `SELECT DISTINCT v FROM ${values} ORDER BY 1 ${order}`,
+    `SELECT v, rank() OVER (ORDER BY v ${order}) FROM ${values}`,
+    `SELECT array_agg(v ORDER BY v ${order}) FROM ${values}`,
+    `SELECT v, count(*) OVER (ORDER BY v ${order} RANGE 1 PRECEDING) FROM ${values} WHERE is_finite(v)`,
+  ]);
+  const { compared, differences } = await compareQueries(texts, trino, engines);
+  expect(differences).toEqual([]);
+  expect(compared).toBe(texts.length);
+});

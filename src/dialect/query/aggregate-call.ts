@@ -4,8 +4,8 @@ import { coerce } from "../casts/cast.ts";
 import { findRow, WINDOWED } from "../functions/index.ts";
 import { assertComparable } from "../functions/logic.ts";
 import type { Bound, Call, Expression, SortItem, Window } from "../parse/syntax.ts";
-import { invalid } from "../refusal.ts";
-import { BOOLEAN, type Type } from "../types.ts";
+import { invalid, refused } from "../refusal.ts";
+import { BOOLEAN, isFloat, type Type } from "../types.ts";
 import { castSql, USES, type Value } from "../value.ts";
 
 type Translate = (node: Expression) => Value;
@@ -14,6 +14,9 @@ export function aggregateCall(node: Call, windows: ReadonlyMap<string, Window>, 
   const { name } = node;
   const { body, values, type } = findRow(WINDOWED, name, node.args.map(translate));
   if (node.distinct) for (const value of values) assertComparable(value.type, "DISTINCT");
+  if (node.distinct && node.orderBy?.some((item) => ranksNanLowest(item, translate(item.value)))) {
+    throw refused("NULLS FIRST on a double or real inside a DISTINCT aggregate");
+  }
   const order = orderBy(node.orderBy ?? [], translate);
   const nulls = node.ignoreNulls ? sql` IGNORE NULLS` : sql``;
   const filter = node.filter ? sql` FILTER (WHERE ${coerce(translate(node.filter), BOOLEAN, "FILTER").sql})` : sql``;
@@ -37,12 +40,24 @@ export function keySql(value: Value, clause: string): Sql {
 }
 
 /** Always spelt out, since DuckDB's defaults are settings. */
-export function direction({ descending, nullsFirst }: SortItem): Sql {
+function direction(descending: boolean, nullsFirst: boolean): Sql {
   return sql`${descending ? sql`DESC` : sql`ASC`} NULLS ${nullsFirst ? sql`FIRST` : sql`LAST`}`;
 }
 
+/** Under NULLS FIRST, Athena ranks NaN below every number. DuckDB always ranks it above. */
+const ranksNanLowest = (item: SortItem, value: Value) => item.nullsFirst && isFloat(value.type);
+
+/** One key of an ORDER BY, with its direction. `position` is its place in the SELECT list, if it has one. */
+export function sortKey(item: SortItem, value: Value, position?: number): Sql {
+  const key = keySql(value, "ORDER BY");
+  // Sorting the negated numbers the other way moves only NaN. A random number would be drawn anew.
+  if (ranksNanLowest(item, value) && !key.includes("random()"))
+    return sql`-(${key}) ${direction(!item.descending, true)}`;
+  return sql`${position ?? key} ${direction(item.descending, item.nullsFirst)}`;
+}
+
 function orderBy(items: readonly SortItem[], translate: Translate): Sql {
-  const keys = items.map((item) => sql`${keySql(translate(item.value), "ORDER BY")} ${direction(item)}`);
+  const keys = items.map((item) => sortKey(item, translate(item.value)));
   return keys.length > 0 ? sql` ORDER BY ${join(keys)}` : sql``;
 }
 

@@ -4,7 +4,7 @@ import { assertComparable } from "../functions/logic.ts";
 import { type Expression, type Select, type SelectItem, type SortItem, walk } from "../parse/syntax.ts";
 import { invalid } from "../refusal.ts";
 import type { Value } from "../value.ts";
-import { direction, keySql } from "./aggregate-call.ts";
+import { sortKey } from "./aggregate-call.ts";
 import { condition, expression, isAggregate } from "./expression.ts";
 import { fromClause, type TranslateQuery } from "./from.ts";
 import { grouped } from "./grouping.ts";
@@ -96,11 +96,10 @@ export function orderClause(
   const scope = overlay(source, results);
   const keys = orderBy.map((item) => {
     const value: Value = byPosition(item.value, items, "ORDER BY")?.value ?? expression(item.value, scope);
-    const key = keySql(value, "ORDER BY");
     const position = items.findIndex((result) => result.value.sql === value.sql) + 1;
     if (distinct && position === 0)
       throw invalid("With SELECT DISTINCT, ORDER BY takes only what is selected", item.value.line);
-    return sql`${position > 0 ? position : key} ${direction(item)}`;
+    return sortKey(item, value, position || undefined);
   });
   return keys.length > 0 ? sql`\nORDER BY ${join(keys)}` : sql``;
 }
