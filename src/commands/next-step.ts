@@ -1,7 +1,7 @@
 import type { BuildReport } from "../build/report.ts";
 import { isS3 } from "../model/location.ts";
 import type { TableSummary } from "../model/table-summary.ts";
-import { shellWord } from "../schedule/rebuild-command.ts";
+import { shellWord } from "../schedule/shell-word.ts";
 import { formatBytes, formatCount } from "./print.ts";
 
 /** Past these, the requests for each file cost more than its bytes. */

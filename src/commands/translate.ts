@@ -10,7 +10,7 @@ export const translateCommand = defineCommand({
   options: { ...catalogFlag, database: { ...queryFlags.database, describe: "The database of bare table names" } },
   examples: [
     ['glue-duckdb translate "SELECT sum(qty) / count(*) FROM shop.orders"', "For pasting into a Superset dataset"],
-    ['glue-duckdb translate --database shop "$(cat report.sql)"', "A saved query whose names are bare"],
+    ['glue-duckdb translate --database shop "SELECT count(*) FROM orders"', "A query whose table names are bare"],
   ],
   async run(invocation) {
     const { translate } = await import("../query/athena/translate.ts");

@@ -2,8 +2,8 @@ import { stringify } from "yaml";
 import { UsageError } from "../model/errors.ts";
 import { awsCron } from "./aws-cron.ts";
 import { allow, type BuildNeeds, buildStatements, onlyIf, unsubstituted } from "./build-policy.ts";
-import { shellWord } from "./rebuild-command.ts";
 import { nextRunsComment, parseRecurrence, type Recurrence } from "./recurrence.ts";
+import { shellWord } from "./shell-word.ts";
 import {
   lastSteps,
   logicalId,

@@ -1,6 +1,7 @@
 import { UsageError } from "../model/errors.ts";
-import { assertOneLine, type RebuildCommand, shellWord } from "./rebuild-command.ts";
+import { assertOneLine, type RebuildCommand } from "./rebuild-command.ts";
 import { formatValues, minuteStep, nextRunsComment, type Recurrence, scheduleError } from "./recurrence.ts";
+import { shellWord } from "./shell-word.ts";
 
 /** Vixie cron and its heirs refuse a longer command, or cut it short. */
 const LONGEST_COMMAND = 998;

@@ -55,11 +55,6 @@ export function assertNoPassword(place: string, text: string): void {
   }
 }
 
-/** One word for a POSIX shell. */
-export function shellWord(text: string): string {
-  return /^[\w@+:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
-}
-
 function flagWords({ key, texts, place }: Setting, options: OptionSpecs, folder: string): string[] {
   const spec = options[key];
   const flag = flagName(key);

@@ -31,8 +31,8 @@ test("flags beat variables, which beat the file; a command's own section beats t
 });
 
 test.each(commands)("every option of $name can come from the file or a variable", async ({ name, options }) => {
-  const samples = { string: "s3://b/x", list: "s3://b/x", boolean: "no", integer: "7", duration: "2s" };
-  const values = { string: "s3://b/x", list: ["s3://b/x"], boolean: false, integer: 7, duration: 2000 };
+  const samples = { string: "s3://b/x", list: "s3://b/x", boolean: "no", integer: "7", duration: "2s", size: "3GB" };
+  const values = { string: "s3://b/x", list: ["s3://b/x"], boolean: false, integer: 7, duration: 2000, size: 3e9 };
   const specs = Object.entries(options);
   const typed = specs.map(([key, { type, choices }]) => [key, choices?.at(-1) ?? samples[type]]);
   const chosen = ({ type, choices }) => (type === "list" ? choices?.slice(-1) : choices?.at(-1)) ?? values[type];
