@@ -20,7 +20,7 @@ const UNREPEATABLE = [
 ];
 
 test("the generator that is compared with Trino calls every function", () => {
-  const generated = [...expressions(1, 10_000).map(({ text }) => text), ...queries(1, 1000)].join("\n");
+  const generated = [...expressions(1, 30_000).map(({ text }) => text), ...queries(1, 1000)].join("\n");
   const called = new Set(generated.match(/\w+(?=\()/g).map((name) => name.toLowerCase()));
   const names = Object.values(SECTIONS).flatMap((rows) => rows.flatMap((row) => row.names));
   const missed = names.filter((name) => /^[a-z]/.test(name) && !called.has(name));
