@@ -59,7 +59,9 @@ duckdb.connect = lambda *args, config={}, **rest: _connect(*args, config={**conf
   const url = `http://${address}`;
   const args = ["-b", address, "-w", "1", "--threads", "8", "--no-control-socket", "superset.app:create_app()"];
   const options = { env: { ...worker.env, ...env }, ready: `${url}/health` };
-  const { stop, output } = await startServer(join(prefix, "bin/gunicorn"), ["--timeout", "180", ...args], options);
+  // Without keep-alive, no request can meet an idle connection just as gunicorn closes it.
+  const timeouts = ["--timeout", "180", "--keep-alive", "0"];
+  const { stop, output } = await startServer(join(prefix, "bin/gunicorn"), [...timeouts, ...args], options);
   return { url, stop, output, ...(await signIn(url)) };
 }
 
@@ -87,11 +89,15 @@ async function signIn(url) {
       const { result } = await api("dataset/?q=(page_size:100)");
       return Object.fromEntries(result.map((dataset) => [dataset.table_name, dataset.id]));
     },
-    /** The rows of a count by `groups`. As in a new chart, `range` applies to the dataset's main time column. */
-    async chart(id, { range, groups = [] } = {}) {
+    /**
+     * The rows of a `count` by `groups`, or of a `total` if that gives an aggregate's SQL. As in a new chart, `range`
+     * applies to the dataset's main time column.
+     */
+    async chart(id, { range, groups = [], total } = {}) {
       const col = range && (await api(`dataset/${id}`)).result.main_dttm_col;
       const filters = range ? [{ col, op: "TEMPORAL_RANGE", val: range }] : [];
-      const queries = [{ columns: groups, metrics: ["count"], filters, orderby: [["count", true]] }];
+      const metric = total ? { expressionType: "SQL", sqlExpression: total, label: "total" } : "count";
+      const queries = [{ columns: groups, metrics: [metric], filters, orderby: [[metric, true]] }];
       return (await api("chart/data", { datasource: { id, type: "table" }, force: true, queries })).result[0].data;
     },
     /** What the Import button of the Datasets page sends. */

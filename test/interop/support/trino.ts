@@ -17,18 +17,19 @@ const HEADERS = {
 /**
  * Gives `url`, `rows(sql)`, each row a list, `addTable(table, partitions)` and `stop()`. `folder` is for its settings.
  * `likeAthena` adds the catalog `awsdatacatalog`, which rounds timestamps to milliseconds and reads Iceberg tables too.
+ * With `glue`, a server such as moto, `aws` need only be an S3, and there is no `addTable`.
  */
-export async function startTrino(aws, folder, { likeAthena = false } = {}) {
+export async function startTrino(aws, folder, { likeAthena = false, glue = undefined } = {}) {
   const prefix = await condaEnvironment("trino", ["trino-server=434", "openjdk=17"]);
   const home = join(prefix, "opt/trino-server");
   const port = await freePort();
   const url = `http://127.0.0.1:${port}`;
   for (const inner of ["catalog", "plugin"]) mkdirSync(join(folder, inner), { recursive: true });
   symlinkSync(join(home, "plugin/hive"), join(folder, "plugin/hive"));
-  writeProperties(join(folder, "catalog/glue.properties"), hiveSettings(aws.endpoint));
+  const hive = hiveSettings(aws.endpoint, (glue ?? aws).endpoint);
+  writeProperties(join(folder, "catalog/glue.properties"), hive);
   if (likeAthena) {
     symlinkSync(join(home, "plugin/iceberg"), join(folder, "plugin/iceberg"));
-    const hive = hiveSettings(aws.endpoint);
     const access = Object.entries(hive).filter(([key]) => /^hive\.(s3|metastore\.glue)\./.test(key));
     writeProperties(join(folder, "catalog/iceberg.properties"), {
       "connector.name": "iceberg",
@@ -69,7 +70,7 @@ export async function startTrino(aws, folder, { likeAthena = false } = {}) {
   ];
   const rows = (sql) => query(url, sql);
   const ready = () => rows("SHOW SCHEMAS").then(Boolean, () => sleep(500, false));
-  const addTable = servePartitions(aws);
+  const addTable = glue ? undefined : servePartitions(aws);
   const { stop } = await startServer(join(prefix, "bin/java"), args, {
     ready,
     cwd: folder,
@@ -79,7 +80,7 @@ export async function startTrino(aws, folder, { likeAthena = false } = {}) {
   return { url, rows, addTable, stop };
 }
 
-function hiveSettings(endpoint) {
+function hiveSettings(s3Endpoint, glueEndpoint) {
   const access = (service) => ({
     [`${service}.region`]: DEFAULT_REGION,
     [`${service}.aws-access-key`]: CREDENTIALS.accessKeyId,
@@ -89,10 +90,10 @@ function hiveSettings(endpoint) {
   return {
     "connector.name": "hive",
     "hive.metastore": "glue",
-    "hive.metastore.glue.endpoint-url": endpoint,
+    "hive.metastore.glue.endpoint-url": glueEndpoint,
     "hive.metastore.glue.partitions-segments": 1,
     ...access("hive.metastore.glue"),
-    "hive.s3.endpoint": endpoint,
+    "hive.s3.endpoint": s3Endpoint,
     "hive.s3.path-style-access": true,
     "hive.s3.ssl.enabled": false,
     "hive.s3.max-client-retries": 1,
