@@ -170,3 +170,8 @@ export function mapElements(list: Value, element: Type, convert: (element: Value
   const over = (of: Sql) => sql`list_transform(${of}, lambda ${parameter}: ${each.sql})`;
   return { sql: over(list.sql), type, uses: list.uses, orNull: list.orNull && over(list.orNull) };
 }
+
+/** Whether this SQL draws a random number, so that writing it a second time would give another value. */
+export function isRandom(expression: Sql): boolean {
+  return expression.includes("random()");
+}

@@ -4,7 +4,18 @@ import { cast, coerce, tried, unify } from "../casts/cast.ts";
 import { prunable } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import { BOOLEAN, fieldName, formatType, holds, isFloat, isNested, type Type, VARCHAR } from "../types.ts";
-import { apply, combine, compose, mapElements, orNull, template, USES, usesOf, type Value } from "../value.ts";
+import {
+  apply,
+  combine,
+  compose,
+  isRandom,
+  mapElements,
+  orNull,
+  template,
+  USES,
+  usesOf,
+  type Value,
+} from "../value.ts";
 import { atZone, clockOf, hasRegion, UTC, zoneOf } from "../zones.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
@@ -100,7 +111,7 @@ function inOrder(word: "AND" | "OR", args: readonly Value[]): Value {
     length += args[index - 1]?.sql.length ?? 0;
     if (index === 0 || !arg.orNull || length > LONGEST_GUARD) return arg;
     const earlier = connected(word, args.slice(0, index));
-    if (earlier.sql.includes("random()")) return arg;
+    if (isRandom(earlier.sql)) return arg;
     const decided = word === "AND" ? sql`FALSE` : sql`TRUE`;
     return { ...arg, sql: sql`CASE WHEN ${earlier.sql} IS NOT ${decided} THEN ${arg.sql} END` };
   });

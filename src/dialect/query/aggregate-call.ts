@@ -6,7 +6,7 @@ import { assertComparable } from "../functions/logic.ts";
 import type { Bound, Call, Expression, SortItem, Window } from "../parse/syntax.ts";
 import { invalid, refused } from "../refusal.ts";
 import { BOOLEAN, isFloat, type Type } from "../types.ts";
-import { castSql, USES, type Value } from "../value.ts";
+import { castSql, isRandom, USES, type Value } from "../value.ts";
 
 type Translate = (node: Expression) => Value;
 
@@ -50,9 +50,8 @@ const ranksNanLowest = (item: SortItem, value: Value) => item.nullsFirst && isFl
 /** One key of an ORDER BY, with its direction. `position` is its place in the SELECT list, if it has one. */
 export function sortKey(item: SortItem, value: Value, position?: number): Sql {
   const key = keySql(value, "ORDER BY");
-  // Sorting the negated numbers the other way moves only NaN. A random number would be drawn anew.
-  if (ranksNanLowest(item, value) && !key.includes("random()"))
-    return sql`-(${key}) ${direction(!item.descending, true)}`;
+  // Sorting the negated numbers the other way keeps their order, and puts NaN at the other end.
+  if (ranksNanLowest(item, value) && !isRandom(key)) return sql`-(${key}) ${direction(!item.descending, true)}`;
   return sql`${position ?? key} ${direction(item.descending, item.nullsFirst)}`;
 }
 
