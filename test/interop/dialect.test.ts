@@ -1,16 +1,12 @@
 // Random expressions and queries, on Trino and translated on each DuckDB.
 // For a long run: DIALECT_CASES=20000 DIALECT_SEED=7 npm run test:interop -- dialect --testTimeout 0
-import { mkdtempSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { compareExpressions, compareQueries } from "../dialect/compare.ts";
 import { EXPRESSION_FORMS, expressions, queries } from "../dialect/generate.ts";
 import { QUERIES } from "../dialect/productions.ts";
 import { SET_UP } from "../dialect/sample.ts";
 import { ENGINES, openEngine } from "../support/engines.ts";
-import { startFakeAws } from "../support/fake-aws.ts";
-import { startTrino } from "./support/trino.ts";
+import { trinoForTests } from "./support/trino.ts";
 
 const SEED = Number(process.env.DIALECT_SEED ?? 1);
 const CASES = Number(process.env.DIALECT_CASES ?? EXPRESSION_FORMS.length);
@@ -19,14 +15,10 @@ const QUERY_CASES = Math.max(QUERIES.length, Math.round(CASES / 50));
 /** The generator does not know every limit of ours or of Trino's, but nearly all that it writes must be compared. */
 const LEAST_COMPARED = 0.9;
 
-const folder = mkdtempSync(join(tmpdir(), "glue-duckdb-trino-"));
+const trino = trinoForTests();
 const engines = {};
-let aws;
-let trino;
 
 beforeAll(async () => {
-  aws = await startFakeAws({ log: false });
-  trino = await startTrino(aws, folder);
   for (const version of ENGINES) {
     engines[version] = await openEngine(version);
     await engines[version].run(SET_UP);
@@ -35,9 +27,6 @@ beforeAll(async () => {
 
 afterAll(async () => {
   await Promise.all(Object.values(engines).map((db) => db.close()));
-  await trino?.stop();
-  await aws?.close();
-  rmSync(folder, { recursive: true, force: true });
 });
 
 test("expressions give Trino's values, and fail where Trino's fail", async () => {

@@ -1,15 +1,12 @@
 // Every Parquet file type under every column type, with filters, on each DuckDB and against Trino.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { readFileSync } from "node:fs";
+import { describe, expect, test } from "vitest";
 import { tableQuery } from "../../src/emit/views/table-query.ts";
 import { cannotRead, checkPair, FILE_TYPES, matrixOf } from "../emit/readers/parquet-matrix.ts";
 import { eachEngine } from "../scenarios/each-engine.ts";
 import { plainRows } from "../scenarios/values.ts";
 import { scratch } from "../support/duckdb.ts";
-import { startFakeAws } from "../support/fake-aws.ts";
-import { startTrino } from "./support/trino.ts";
+import { trinoForTests } from "./support/trino.ts";
 
 /** Where Trino 434 gives something that is not the file's value. */
 const TRINO_CHANGES = [
@@ -40,25 +37,12 @@ describe.each([
 });
 
 describe("what Trino reads", () => {
-  const folder = mkdtempSync(join(tmpdir(), "glue-duckdb-trino-"));
-  let aws;
-  let trino;
-
-  beforeAll(async () => {
-    aws = await startFakeAws({ log: false });
-    trino = await startTrino(aws, folder);
-  });
-
-  afterAll(async () => {
-    await trino?.stop();
-    await aws?.close();
-    rmSync(folder, { recursive: true, force: true });
-  });
+  const trino = trinoForTests();
 
   test.each(Object.keys(FILE_TYPES))("of %s, we read alike", async (fileType) => {
     for (const { record, path, columnType, tables } of await matrixOf(scratch(), "top", [fileType])) {
       const location = `s3://lake/${fileType}/`;
-      aws.put(`${location}a`, readFileSync(path));
+      trino.aws.put(`${location}a`, readFileSync(path));
       trino.addTable({ ...record, StorageDescriptor: { ...record.StorageDescriptor, Location: location } }, []);
       const theirs = await trino.rows(`SELECT * FROM d."${record.Name}"`).catch((error) => {
         // Anything else would be a fault of this test.

@@ -1,8 +1,7 @@
 // Trino and our views read the same Glue records and the same bytes, and all rows are compared.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import { tableQuery } from "../../src/emit/views/table-query.ts";
 import { asStreamed, CASES, lakeOf } from "../emit/readers/cases.ts";
 import { damagedFiles, isExcused } from "../emit/readers/damaged-files.ts";
@@ -12,8 +11,7 @@ import { discoverLake, readScenario, SCENARIOS, writeObjects } from "../scenario
 import { plainRows, sorted } from "../scenarios/values.ts";
 import { scratch } from "../support/duckdb.ts";
 import { ENGINES } from "../support/engines.ts";
-import { startFakeAws } from "../support/fake-aws.ts";
-import { startTrino } from "./support/trino.ts";
+import { trinoForTests } from "./support/trino.ts";
 
 const SEEDS = [1, 2, 3];
 const FORMATS_PAGE = readFileSync(new URL("../../docs/formats.md", import.meta.url), "utf8");
@@ -24,27 +22,14 @@ const DOCUMENTED = FORMATS_PAGE.split("## Differences from Athena")[1]
 const TRINO_CANNOT_TELL = /^Trino/;
 
 const onEach = eachEngine();
-const folder = mkdtempSync(join(tmpdir(), "glue-duckdb-trino-"));
-let aws;
-let trino;
-
-beforeAll(async () => {
-  aws = await startFakeAws({ log: false });
-  trino = await startTrino(aws, folder);
-});
-
-afterAll(async () => {
-  await trino?.stop();
-  await aws?.close();
-  rmSync(folder, { recursive: true, force: true });
-});
+const trino = trinoForTests();
 
 /** Gives the lake to Trino, and returns our tables of it. */
 async function share(lake) {
   const objects = scratch();
   await writeObjects(lake.files, objects, "s3://");
   for (const bucket of new Set(Object.keys(lake.files).map((key) => key.split("/")[0]))) {
-    aws.putFolder(`s3://${bucket}/`, join(objects, bucket));
+    trino.aws.putFolder(`s3://${bucket}/`, join(objects, bucket));
   }
   for (const table of lake.tables) {
     const partitions = lake.partitions?.filter((partition) => partition.TableName === table.Name);

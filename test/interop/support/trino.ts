@@ -1,8 +1,11 @@
 // Trino 434, of which Athena's engine is a fork, with its Hive connector on the fake AWS.
-import { mkdirSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { afterAll, beforeAll } from "vitest";
 import { CREDENTIALS, DEFAULT_REGION } from "../../support/fake-aws/settings.ts";
+import { startFakeAws } from "../../support/fake-aws.ts";
 import { condaEnvironment } from "./conda.ts";
 import { freePort, startServer } from "./servers.ts";
 
@@ -78,6 +81,23 @@ export async function startTrino(aws, folder, { likeAthena = false, glue = undef
     seconds: 300,
   });
   return { url, rows, addTable, stop };
+}
+
+/** A Trino for the tests of this file or `describe`. While they run it has what `startTrino` gives, and its own `aws`. */
+export function trinoForTests() {
+  const trino = {};
+  let folder;
+  beforeAll(async () => {
+    folder = mkdtempSync(join(tmpdir(), "glue-duckdb-trino-"));
+    trino.aws = await startFakeAws({ log: false });
+    Object.assign(trino, await startTrino(trino.aws, folder));
+  });
+  afterAll(async () => {
+    await trino.stop?.();
+    await trino.aws?.close();
+    rmSync(folder, { recursive: true, force: true });
+  });
+  return trino;
 }
 
 function hiveSettings(s3Endpoint, glueEndpoint) {
