@@ -44,7 +44,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
     ...scanner(format, cells, files),
     layers: [
       ...(parser ? cellsOfLines(format, files) : []),
-      ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width)) : []),
+      ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width), files) : []),
       { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
     ],
     columns: decodeByName(columns, format.fields, ({ name, type }, field) =>
@@ -104,9 +104,11 @@ const foldedCells = (cells: readonly Sql[]) =>
   sql`[${join(cells.map((cell) => sql`lower(trim(coalesce(${cell}, ''), ' '))`))}]`;
 const foldedNames = (names: readonly string[]) => sql`[${join(names.map((name) => sql`lower(${text(name)})`))}]`;
 
-/** Fails on a file in which no row is the header. */
-function headerRequirement(header: readonly string[], cells: readonly Sql[]): Layer[] {
-  const found = sql`bool_or(${foldedCells(cells)} = ${foldedNames(header)}) OVER (PARTITION BY filename)`;
+/** Fails on a file in which no row is the header. DuckDB numbers no rows, so it cannot just look at the first. */
+function headerRequirement(header: readonly string[], cells: readonly Sql[], { keys = [] }: TextFiles): Layer[] {
+  const isHeader = sql`CASE WHEN ${mayBeHeader(header, cells)} THEN ${foldedCells(cells)} = ${foldedNames(header)} END`;
+  // A filter passes a window only on the columns that partition it, so without the keys none would prune.
+  const found = sql`bool_or(${isHeader}) OVER (PARTITION BY ${join([sql`filename`, ...keys])})`;
   const fault = text(" has the header of another layout than the one that the crawl read. Build the catalog again.");
   return [
     { select: sql`*, ${found} AS has_header` },
@@ -117,13 +119,17 @@ function headerRequirement(header: readonly string[], cells: readonly Sql[]): La
 /** Drops the header, and fails on another one, under which the fields would fill the wrong columns. */
 function headerCheck(header: readonly string[], cells: readonly Sql[], row: Sql): Sql {
   const names = foldedNames(header.filter(Boolean));
-  // A cheap test of two cells lets most rows through. It avoids `trim`, which is slow.
-  const squeezed = (value: Sql) => sql`lower(replace(${value}, ' ', ''))`;
-  const named = cells.filter((_, index) => header[index] !== "").slice(0, 2);
-  const suspect = named.map((cell) => sql`contains(${squeezed(text(header.join()))}, ${squeezed(cell)})`);
   const advice = text('", which is not the one that the crawl read. Build the catalog again.');
-  return sql`WHEN CASE WHEN ${join(suspect, " OR ")}
+  return sql`WHEN CASE WHEN ${mayBeHeader(header, cells)}
         THEN len(list_intersect(${foldedCells(cells)}, ${names})) >= ${namesOfAHeader(header)} END
       THEN CASE WHEN ${foldedCells(cells)} = ${foldedNames(header)} THEN false
         ELSE error(concat(filename, ' has the header "', ${row}, ${advice})) END`;
+}
+
+/** A cheap test of two cells, which most rows of data fail. It avoids `trim`, which is slow. */
+function mayBeHeader(header: readonly string[], cells: readonly Sql[]): Sql {
+  const squeezed = (value: Sql) => sql`lower(replace(${value}, ' ', ''))`;
+  const named = cells.filter((_, index) => header[index] !== "").slice(0, 2);
+  const suspect = named.map((cell) => sql`contains(${squeezed(text(header.join()))}, ${squeezed(cell)})`);
+  return join(suspect, " OR ");
 }

@@ -1,7 +1,10 @@
+import type { Sql } from "../../duckdb/sql.ts";
 import type { Partition } from "../../model/snapshot.ts";
 
-/** What the sizes of a table's text files allow. With no member, nothing is known of them. */
+/** What is known of a table's text files, and what their sizes allow. */
 export interface TextFiles {
+  /** The table's partition columns as the scans name them. Each has one value throughout a file. */
+  readonly keys?: readonly Sql[];
   /** A generous bound on the bytes of one line. */
   readonly longestLine?: number;
   /** No file is compressed. */
