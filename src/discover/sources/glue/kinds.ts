@@ -18,7 +18,7 @@ export function isSymlink(inputFormat: string | undefined): boolean {
 
 const NOT_FILES = /^(table|view|kinesis|kafka|dynamodb|mongodb|documentdb|redshift|mysql|postgresql|oracle|sqlserver)$/;
 
-/** What we do not read, in the order of testing. SerDes that we do not read are in serdes.ts. */
+/** What we do not read, in the order of testing. SerDes that we do not read are in serdes/format-of.ts. */
 const SKIPPED: readonly { code: ErrorCode; matches(record: Table): unknown; reason: string }[] = [
   {
     code: "federated",

@@ -43,7 +43,7 @@ const table = z.object({
   PartitionKeys: columns,
   StorageDescriptor: descriptor,
   TargetTable: maybe(z.object({ DatabaseName: text, Name: text })),
-  FederatedTable: maybe(z.object({})),
+  FederatedTable: maybe(z.object({ ConnectionName: text })),
   IsRegisteredWithLakeFormation: flag,
   ViewOriginalText: text,
   ViewDefinition: maybe(z.object({ Representations: maybe(z.array(representation)) })),

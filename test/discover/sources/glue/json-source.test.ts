@@ -2,7 +2,9 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { scratch } from "../../../support/duckdb.ts";
 import { partitionRecord, tableRecord } from "../../../support/glue-records.ts";
-import { catalogOf, writeFiles } from "./catalog.ts";
+import { field } from "../../../support/iceberg-writer.ts";
+import { icebergTable } from "../../metadata/iceberg-table.ts";
+import { catalogOf, savedCatalog, writeFiles } from "./catalog.ts";
 
 const record = tableRecord({ name: "t", location: "t", format: "text", keys: { p: "int" }, Description: 'a "}" \\' });
 const Table = { ...record, DatabaseName: "db" };
@@ -115,4 +117,12 @@ test.each([
 ])("names the file and the fault: %#", async (content, message) => {
   await expect(build({ "saved.json": content })).rejects.toThrow(message);
   await expect(build({ "saved.json": content })).rejects.toThrow(/saved\.json/);
+});
+
+test("a saved record of S3 Tables is read as the live one is", async () => {
+  const table = await icebergTable({ schemas: [[field(1, "id", "long")]] });
+  const metadata_location = table.commit([table.manifest([await table.data("SELECT 7::BIGINT AS id")])]);
+  const FederatedTable = { ConnectionName: "aws:s3tables" };
+  const catalog = await savedCatalog([{ Name: "t", FederatedTable, Parameters: { metadata_location } }]);
+  expect(await catalog.rows("SELECT id::INT AS id FROM db.t")).toEqual([{ id: 7 }]);
 });
