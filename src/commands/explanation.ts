@@ -3,7 +3,7 @@ import type { Timeline } from "../explain/timeline.ts";
 import { freshText } from "./fresh-text.ts";
 import { mirrorText } from "./mirror-text.ts";
 import { hasSmallFiles } from "./next-step.ts";
-import { formatBytes, formatCount, formatDuration, printable } from "./print.ts";
+import { asLines, firstFew, formatBytes, formatCount, formatDuration } from "./print.ts";
 
 const LABEL_WIDTH = 12;
 const BAR_WIDTH = 40;
@@ -31,12 +31,11 @@ export function explanationText(explanation: Explanation): string {
   const options = Object.entries(explanation.formatOptions).map(
     ([option, value]) => `${option} ${JSON.stringify(value)}`,
   );
-  const more = columns.length > MOST_COLUMNS ? [`and ${columns.length - MOST_COLUMNS} more`] : [];
   const projection = Object.entries(layout.kind === "projected" ? layout.properties : {});
   const rows: Record<string, readonly string[]> = {
     Location: [summary.location],
     Format: [[summary.format, ...options].join(", ")],
-    Columns: [[...columns.slice(0, MOST_COLUMNS), ...more].join(", ")],
+    Columns: [firstFew(columns, MOST_COLUMNS).join(", ")],
     Keys: keys.length > 0 ? [keys.join(", ") + (explanation.partitionTime ? "; they give _partition_time" : "")] : [],
     Partitions: [LAYOUTS[layout.kind], ...projection.map(([property, value]) => `${property} = ${value}`)],
     Expected: explanation.expected,
@@ -53,7 +52,7 @@ export function explanationText(explanation: Explanation): string {
     ...chart(explanation.timeline),
     ...athenaLines(explanation),
   ];
-  return lines.map((line) => `${printable(line)}\n`).join("");
+  return asLines(lines);
 }
 
 function allKeys({ keys, hiddenKeys }: Explanation): string[] {

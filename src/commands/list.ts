@@ -1,10 +1,11 @@
 import { sortTables } from "../model/snapshot.ts";
 import { summariseView } from "../model/views.ts";
 import { defineCommand } from "./command.ts";
+import { exitCodeOf, jsonOf } from "./findings.ts";
 import { writeJson, writeOut } from "./print.ts";
 import { withProgress } from "./progress.ts";
 import { discoverOptionsOf, sourceFlags, sqlFlag } from "./source-flags.ts";
-import { exitCodeOf, jsonOf, listText } from "./summary.ts";
+import { listText } from "./summary.ts";
 
 export const listCommand = defineCommand({
   name: "list",

@@ -1,7 +1,9 @@
 import type { BuildReport } from "../build/report.ts";
 import { isS3 } from "../model/location.ts";
+import { escapeRegex } from "../model/regex-text.ts";
 import type { TableSummary } from "../model/table-summary.ts";
 import { shellWord } from "../schedule/shell-word.ts";
+import { isEmpty } from "./findings.ts";
 import { formatBytes, formatCount } from "./print.ts";
 
 /** Past these, the requests for each file cost more than its bytes. */
@@ -29,14 +31,14 @@ function bestStep({ out, tables, problems }: BuildReport): string {
   }
   if (failed.length > 0) return "mend what failed above, or leave it out with --exclude, and build again.";
 
-  const empty = tables.filter(({ files, live }) => files === 0 && !live);
+  const empty = tables.filter(isEmpty);
   if (empty[0] && empty.length * 2 >= tables.length) {
     return `see why tables are empty: glue-duckdb explain ${shellWord(`${empty[0].database}.${empty[0].table}`)}`;
   }
   const [slowest] = tables.filter(hasSmallFiles).sort((a, b) => b.files - a.files);
   if (slowest) {
     const { database, table, files, bytes } = slowest;
-    const pattern = `^${`${database}.${table}`.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")}$`;
+    const pattern = `^${escapeRegex(`${database}.${table}`)}$`;
     const why = `${database}.${table} has ${formatCount(files, "file")} of about ${formatBytes(bytes / files)}`;
     return `${why}, so its charts gain most from a mirror: add --mirror ${shellWord(pattern)}`;
   }

@@ -14,6 +14,17 @@ export function printable(text: string): string {
   return text.replace(UNPRINTABLE, (character) => ESCAPES[character] ?? unicodeEscape(character));
 }
 
+/** Lines as one printable text, with a line break after each. */
+export function asLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join("");
+}
+
+/** The first `most` items, and then one that counts the rest: `and 3 more`, followed by `advice`. */
+export function firstFew(items: readonly string[], most: number, advice = ""): readonly string[] {
+  if (items.length <= most) return items;
+  return [...items.slice(0, most), `and ${formatCount(items.length - most)} more${advice}`];
+}
+
 /** `1,204`, or with a noun `1 file` and `1,204 files`. */
 export function formatCount(count: number | bigint, noun?: string, plural = `${noun}s`): string {
   const digits = count.toLocaleString("en-US");
@@ -78,5 +89,5 @@ export function writeJson(value: unknown): Promise<void> {
 
 /** Writes lines of progress or advice to stderr, each made printable. */
 export function writeNote(...lines: readonly string[]): void {
-  process.stderr.write(lines.map((line) => `${printable(line)}\n`).join(""));
+  process.stderr.write(asLines(lines));
 }

@@ -5,11 +5,12 @@ import type { BuildReport } from "../build/report.ts";
 import type { OnProgress } from "../model/progress.ts";
 import type { buildFlags } from "./build-flags.ts";
 import type { Invocation } from "./command.ts";
+import { exitCodeOf, jsonOf } from "./findings.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeJson, writeNote } from "./print.ts";
 import { withProgress } from "./progress.ts";
 import { discoverOptionsOf } from "./source-flags.ts";
-import { exitCodeOf, jsonOf, summaryLines } from "./summary.ts";
+import { summaryLines } from "./summary.ts";
 
 type BuildInvocation = Omit<Invocation<typeof buildFlags>, "settingsOf">;
 /** Gives lines that end the summary. */

@@ -8,6 +8,7 @@ import { keySetup, networkFor } from "../query/s3-access.ts";
 import { createAws } from "../storage/aws/clients.ts";
 import { hasProfile, type Profile, profileInUse } from "../storage/aws/profiles.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
+import { checkSignIn } from "./check-sign-in.ts";
 import type { Invocation } from "./command.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeNote, writeOut } from "./print.ts";
@@ -17,10 +18,8 @@ import type { setupFlags } from "./setup.ts";
 const PIPED_SETUP = "duckdb -readonly -init <(glue-duckdb setup --with-keys ...) FILE";
 
 export async function printSetup(invocation: Invocation<typeof setupFlags>): Promise<number> {
-  const { secrets, withKeys } = invocation.flags;
-  if (withKeys && !secrets)
-    throw new UsageError("--with-keys fills the secrets that --no-secrets leaves out; give one.");
-  if (withKeys) assertPiped();
+  checkSignIn(invocation.flags);
+  if (invocation.flags.withKeys) assertPiped();
   await writeOut(asScript(await setupStatements(invocation)));
   return 0;
 }

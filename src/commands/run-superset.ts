@@ -11,16 +11,16 @@ import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { groupBy } from "../model/group-by.ts";
 import { bucketsRead } from "../model/mirror.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
+import { checkSignIn } from "./check-sign-in.ts";
 import type { Invocation } from "./command.ts";
-import { formatCount, writeNote } from "./print.ts";
+import { firstFew, formatCount, writeNote } from "./print.ts";
 import type { supersetFlags } from "./superset.ts";
 
 const MOST_TABLES_NAMED = 10;
 
 export async function writeSupersetFiles(invocation: Invocation<typeof supersetFlags>): Promise<number> {
   const { out, databaseName, serverPath, workerMemory, cacheTimeout, secrets, withKeys = false } = invocation.flags;
-  if (withKeys && !secrets)
-    throw new UsageError("--with-keys fills the secrets that --no-secrets leaves out; give one.");
+  checkSignIn(invocation.flags);
   const catalogPath = catalogPathOf(invocation);
   // Links are not followed, so that Superset opens each new version.
   const path = serverPath ?? resolve(catalogPath);
@@ -55,10 +55,8 @@ export async function writeSupersetFiles(invocation: Invocation<typeof supersetF
 function adviceOf(remedies: SupersetViews["remedies"]): string[] {
   const largestFirst = remedies.toSorted((a, b) => b.table.files - a.table.files);
   return [...groupBy(largestFirst, ({ remedy }) => remedy)].map(([remedy, found]) => {
-    const names = found
-      .slice(0, MOST_TABLES_NAMED)
-      .map(({ table }) => `${table.schema}.${table.view} (${formatCount(table.files, "file")})`);
-    if (found.length > names.length) names.push(`and ${formatCount(found.length - names.length)} more`);
+    const all = found.map(({ table }) => `${table.schema}.${table.view} (${formatCount(table.files, "file")})`);
+    const names = firstFew(all, MOST_TABLES_NAMED);
     return `Build with --${remedy}, and a range on the table's own time will skip files in: ${names.join(", ")}.`;
   });
 }

@@ -1,9 +1,10 @@
 import { catalogFlag, catalogPathOf } from "./catalog-flag.ts";
 import { defineCommand } from "./command.ts";
+import { jsonOf } from "./findings.ts";
 import { mfaPrompt } from "./mfa-prompt.ts";
 import { writeJson, writeOut } from "./print.ts";
 import { sessionFlags } from "./source-flags.ts";
-import { jsonOf, statusText } from "./summary.ts";
+import { statusText } from "./summary.ts";
 
 const { region, profile, endpointUrl, requesterPays } = sessionFlags;
 

@@ -1,62 +1,20 @@
+// The text that a build, `status` and `list` print.
 import type { BuildReport, Changes } from "../build/report.ts";
 import type { CatalogStatus } from "../build/status.ts";
 import { groupBy } from "../model/group-by.ts";
 import type { TableName } from "../model/names.ts";
 import type { Problem } from "../model/snapshot.ts";
 import type { TableSummary } from "../model/table-summary.ts";
-import type { ViewSummary } from "../model/views.ts";
+import { countsOf, type Findings, isEmpty, withStatus } from "./findings.ts";
 import { freshText } from "./fresh-text.ts";
 import { mirrorReportText, mirrorText } from "./mirror-text.ts";
-import { formatBytes, formatCount, formatDuration, formatTable, printable } from "./print.ts";
+import { asLines, firstFew, formatBytes, formatCount, formatDuration, formatTable } from "./print.ts";
 
 /** Of the lines and names that need no action, a summary shows this many; `list` and `--json` have them all. */
 const MOST_SHOWN = 20;
 
-interface Findings {
-  readonly builtAt: number;
-  readonly tables: readonly TableSummary[];
-  readonly views: readonly ViewSummary[];
-  readonly problems: readonly Problem[];
-}
-
 const nameOf = ({ schema, view }: TableName) => `${schema}.${view}`;
 const subjectOf = ({ database, table }: Problem) => (table === undefined ? database : `${database}.${table}`);
-const isEmpty = (table: TableSummary) => table.files === 0 && !table.live;
-const withStatus = ({ problems }: Findings, status: Problem["status"]) => problems.filter((p) => p.status === status);
-
-/** 3 says that the result is there, but a table that we support failed. */
-export function exitCodeOf(findings: Findings): number {
-  return withStatus(findings, "failed").length > 0 ? 3 : 0;
-}
-
-function countsOf(findings: Findings) {
-  const { tables, views } = findings;
-  const stale = tables.filter((table) => table.stale).length;
-  return {
-    built: tables.length - stale,
-    views: views.length,
-    stale: stale + views.filter((view) => view.stale).length,
-    empty: tables.filter(isEmpty).length,
-    live: tables.filter((table) => table.live).length,
-    skipped: withStatus(findings, "skipped").length,
-    failed: withStatus(findings, "failed").length,
-    files: tables.reduce((sum, table) => sum + table.files, 0),
-    bytes: tables.reduce((sum, table) => sum + table.bytes, 0),
-  };
-}
-
-/** For `--json`: with counts, and times as ISO text. */
-export function jsonOf<T extends Findings>(report: T) {
-  const iso = (time: number) => new Date(time).toISOString();
-  const tables = report.tables.map((table) => ({
-    ...table,
-    listedAt: iso(table.listedAt),
-    ...(table.fresh && { fresh: { ...table.fresh, from: iso(table.fresh.from), to: iso(table.fresh.to) } }),
-    ...(table.mirror?.from !== undefined && { mirror: { ...table.mirror, from: iso(table.mirror.from) } }),
-  }));
-  return { counts: countsOf(report), ...report, builtAt: iso(report.builtAt), tables };
-}
-
 /** `3 tables, 2 views, 120 files, 1.5 GB (1 empty, 2 skipped)` */
 function totalsLine(findings: Findings): string {
   const { files, bytes, built: _, views: _views, ...others } = countsOf(findings);
@@ -74,20 +32,15 @@ function totalsLine(findings: Findings): string {
   return remarks.length > 0 ? `${totals} (${remarks.join(", ")})` : totals;
 }
 
-function shorten(items: readonly string[], most: number, advice = ""): readonly string[] {
-  if (items.length <= most) return items;
-  return [...items.slice(0, most), `and ${formatCount(items.length - most)} more${advice}`];
-}
-
 type Remark = readonly [subject: string, message: string];
 
 /** One line for each distinct message: `a.x, a.y: message`. Past `most` subjects or lines, the rest are counted. */
 function section(title: string, remarks: readonly Remark[], most = Infinity): string[] {
   const lines = [...groupBy(remarks, ([, message]) => message)].map(([message, alike]) => {
     const subjects = alike.map(([subject]) => subject);
-    return `${shorten(subjects, most).join(", ")}: ${message}`;
+    return `${firstFew(subjects, most).join(", ")}: ${message}`;
   });
-  const shown = shorten(lines, most, "; `glue-duckdb list` shows them all");
+  const shown = firstFew(lines, most, "; `glue-duckdb list` shows them all");
   return shown.length > 0 ? [`${title}:`, ...shown.map((line) => `  ${line}`)] : [];
 }
 
@@ -134,13 +87,13 @@ function mirrorLines({ tables }: Findings, most: number, isWritten = true): stri
 /** The tables' notes, why some are empty, and the problems. */
 function detailLines(findings: Findings, most = Infinity): string[] {
   const notes = (table: TableSummary) => messagesOf(table).map((message): Remark => [nameOf(table), message]);
-  const fresh = findings.tables.filter((table) => !table.stale);
-  const reused = fresh.filter((table) => table.listedAt < findings.builtAt);
+  const current = findings.tables.filter((table) => !table.stale);
+  const reused = current.filter((table) => table.listedAt < findings.builtAt);
   return [
     ...section("Reused under --max-age", ages(reused, "listed", findings.builtAt), most),
     ...freshLines(findings, most),
-    ...section("Notes", fresh.filter((table) => !isEmpty(table)).flatMap(notes), most),
-    ...section("Empty", fresh.filter(isEmpty).flatMap(notes), most),
+    ...section("Notes", current.filter((table) => !isEmpty(table)).flatMap(notes), most),
+    ...section("Empty", current.filter(isEmpty).flatMap(notes), most),
     ...problemLines(findings, findings.builtAt, most),
   ];
 }
@@ -154,7 +107,7 @@ function changeLines({ added, dropped, changed, filesAdded, filesRemoved }: Chan
     `Tables: ${counts}. Files: ${formatCount(filesAdded)} added, ${formatCount(filesRemoved)} removed.`,
     ...tables
       .filter(([, names]) => names.length > 0)
-      .map(([what, names]) => `  ${what}: ${shorten(names.map(nameOf), MOST_SHOWN).join(", ")}`),
+      .map(([what, names]) => `  ${what}: ${firstFew(names.map(nameOf), MOST_SHOWN).join(", ")}`),
   ];
 }
 
@@ -185,7 +138,7 @@ export function statusText(status: CatalogStatus, tooOld: boolean): string {
     ...freshLines(status, MOST_SHOWN),
     ...problemLines(status, now, MOST_SHOWN),
   ];
-  return lines.map((line) => `${printable(line)}\n`).join("");
+  return asLines(lines);
 }
 
 /** What `list` prints. */
@@ -201,11 +154,10 @@ export function listText(findings: Findings): string {
     ];
   });
   const heading = ["Table", "Format", "Keys", "Partitions", "Files", "Size", "Location"];
-  const lines = [`${totalsLine(findings)}.`, ...detailLines(findings)].map((line) => `${printable(line)}\n`);
   const views = findings.views.map((view) => [nameOf(view), view.kind, view.dialect, view.file ?? "Glue"]);
   return [
     rows.length > 0 ? `${formatTable(heading, rows, { right: [3, 4, 5] })}\n` : "",
     views.length > 0 ? `${formatTable(["View", "Kind", "Dialect", "Defined in"], views)}\n` : "",
-    ...lines,
+    asLines([`${totalsLine(findings)}.`, ...detailLines(findings)]),
   ].join("");
 }

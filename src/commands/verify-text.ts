@@ -1,6 +1,6 @@
 import { groupBy } from "../model/group-by.ts";
 import type { Difference, Scan, VerifiedTable, VerifyPlan, VerifyReport } from "../verify/report.ts";
-import { formatBytes, formatCount, formatTable, printable } from "./print.ts";
+import { asLines, firstFew, formatBytes, formatCount, formatTable } from "./print.ts";
 
 const MOST_DIFFERENCES = 5;
 const MOST_NAMES = 5;
@@ -15,12 +15,7 @@ const CAUSES = {
   unexplained: "Unexplained",
 } as const;
 
-const asLines = (lines: readonly string[]) => lines.map((line) => `${printable(line)}\n`).join("");
-
-function someNames(names: readonly string[]): string {
-  const more = names.length - MOST_NAMES;
-  return names.slice(0, MOST_NAMES).join(", ") + (more > 0 ? ` and ${formatCount(more)} more` : "");
-}
+const someNames = (names: readonly string[]) => firstFew(names, MOST_NAMES).join(", ");
 
 function scanText({ bytes, cost }: Scan): string {
   if (cost === undefined) return formatBytes(bytes);

@@ -1,7 +1,7 @@
 import type { ViewExplanation } from "../explain/explain-view.ts";
 import type { Dialect } from "../model/views.ts";
 import { labelled } from "./explanation.ts";
-import { printable } from "./print.ts";
+import { asLines } from "./print.ts";
 
 const DIALECTS: Record<Dialect, string> = { athena: "Athena's", duckdb: "DuckDB's" };
 
@@ -30,7 +30,7 @@ export function viewExplanationText({
   ]);
   const isTranslated = sql !== undefined && sql !== texts[0]?.sql;
   const translation = isTranslated ? ["", "As DuckDB runs it:", ...linesOf(sql).map((line) => `  ${line}`)] : [];
-  return [`${schema}.${view}`, "", ...facts, ...sources, ...translation].map((line) => `${printable(line)}\n`).join("");
+  return asLines([`${schema}.${view}`, "", ...facts, ...sources, ...translation]);
 }
 
 const linesOf = (text: string) => text.replaceAll("\t", "  ").trimEnd().split(/\r?\n/);

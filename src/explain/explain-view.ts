@@ -1,10 +1,10 @@
 import { withCatalogFile } from "../build/catalog-file.ts";
 import type { SessionOptions } from "../discover/session.ts";
 import { CatalogError } from "../model/errors.ts";
-import { foldName } from "../model/names.ts";
 import type { CatalogView, NamedView, ViewDefinition } from "../model/views.ts";
 import { LiveTranslator } from "../query/athena/live.ts";
 import { openRewriter } from "../query/rewriter.ts";
+import { findNamed } from "./named.ts";
 
 /** A view's own SQL, and DuckDB's or why there is none. */
 export interface ViewExplanation
@@ -19,11 +19,8 @@ const MOST_TABLES = 10_000;
 /** A view of a built catalog, skipped or not, by its name there or at its source. */
 export function builtView(qualified: string, path: string): Promise<ViewExplanation | undefined> {
   return withCatalogFile(path, ({ views, skippedViews, problems }) => {
-    const isNamed = (...parts: (string | undefined)[]) => foldName(parts.join(".")) === foldName(qualified);
     const all: (NamedView & Partial<CatalogView>)[] = [...views, ...skippedViews];
-    const found =
-      all.find(({ schema, view }) => isNamed(schema, view)) ??
-      all.find(({ definition }) => isNamed(definition.database, definition.name));
+    const found = findNamed(all, qualified);
     if (!found) return undefined;
     const { schema, view, definition, stale, dialect, sql, columns, reads } = found;
     const own = problems.filter(

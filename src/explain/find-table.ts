@@ -4,8 +4,8 @@ import { type FreshOptions, withFreshWindow } from "../discover/fresh/window.ts"
 import { openSession, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
-import { foldName } from "../model/names.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
+import { findNamed, isNamed } from "./named.ts";
 
 /** Lists the table now, from its source. */
 export async function listedTable(
@@ -28,12 +28,9 @@ export async function listedTable(
 /** Reads the table from a built catalog, by its name there or at its source. */
 export function builtTable(qualified: string, path: string): Promise<{ table: CatalogTable; options: EmitOptions }> {
   return withCatalogFile(path, async ({ tables, problems, options, read }) => {
-    const isNamed = (...parts: (string | undefined)[]) => foldName(parts.join(".")) === foldName(qualified);
-    const stored =
-      tables.find(({ schema, view }) => isNamed(schema, view)) ??
-      tables.find(({ definition }) => isNamed(definition.database, definition.name));
+    const stored = findNamed(tables, qualified);
     const problem = problems.find(({ database, table }) =>
-      isNamed(database, table ?? qualified.slice(database.length + 1)),
+      isNamed(qualified, database, table ?? qualified.slice(database.length + 1)),
     );
     if (stored) {
       const table = await read(stored);

@@ -1,4 +1,5 @@
 import type { Partition } from "../model/snapshot.ts";
+import { DAY, HOUR } from "../projection/calendar.ts";
 
 export interface Timeline {
   /** Files count under their partition's time where there is one, or else under their last change. */
@@ -8,7 +9,6 @@ export interface Timeline {
 }
 
 const MOST_PERIODS = 24;
-const HOUR = 3_600_000;
 
 const fixedScale = (step: number, labelLength: number) => ({
   indexOf: (time: number) => Math.floor(time / step),
@@ -26,7 +26,7 @@ const monthScale = (step: number, labelLength: number) => ({
 /** From the finest to the coarsest. */
 const SCALES = [
   ...[1, 6].map((hours) => fixedScale(hours * HOUR, 16)),
-  ...[1, 7].map((days) => fixedScale(days * 24 * HOUR, 10)),
+  ...[1, 7].map((days) => fixedScale(days * DAY, 10)),
   ...[1, 3].map((step) => monthScale(step, 7)),
   ...[1, 10, 100].map((years) => monthScale(years * 12, 4)),
 ];

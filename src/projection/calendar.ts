@@ -2,13 +2,14 @@
 export const TIME_UNITS = ["YEARS", "MONTHS", "WEEKS", "DAYS", "HOURS", "MINUTES", "SECONDS", "MILLIS"] as const;
 export type TimeUnit = (typeof TIME_UNITS)[number];
 
-export const DAY = 86_400_000;
+export const HOUR = 3_600_000;
+export const DAY = 24 * HOUR;
 
 /** Of the units that have one length. */
 export const UNIT_LENGTHS: Partial<Record<TimeUnit, number>> = {
   WEEKS: 7 * DAY,
   DAYS: DAY,
-  HOURS: 3_600_000,
+  HOURS: HOUR,
   MINUTES: 60_000,
   SECONDS: 1000,
   MILLIS: 1,

@@ -10,6 +10,7 @@ import { isTemporal, keyValue, timeOfText } from "./key-value.ts";
 
 /** The most dates that are ever written out, which only formats that do not sort as text need. */
 const MOST_LISTED = 200_000;
+/** The most searches whose answers are kept. */
 const MOST_REMEMBERED = 10_000;
 
 /** Walks the grid from an index on, once for each text. */

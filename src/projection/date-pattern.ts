@@ -1,5 +1,6 @@
 import { dateTokens } from "../model/date-tokens.ts";
 import { CatalogError, UnsupportedError } from "../model/errors.ts";
+import { escapeRegex } from "../model/regex-text.ts";
 import { dayStart, daysIn, TIME_UNITS, type TimeUnit } from "./calendar.ts";
 import { type DateField, dateField, type FieldName } from "./date-fields.ts";
 
@@ -86,7 +87,7 @@ export function datePattern(pattern: string, spell = (text: string) => text): Da
   );
   const exact = chain !== undefined;
   const sourceOf = (token: DateField | string) =>
-    typeof token === "string" ? token.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&") : `(${token.source})`;
+    typeof token === "string" ? escapeRegex(token) : `(${token.source})`;
   const shape = new RegExp(`^${tokens.map(sourceOf).join("")}$`);
   const width = (end: 0 | 1) =>
     tokens.reduce((sum, token) => sum + (typeof token === "string" ? token.length : token.widths[end]), 0);

@@ -8,6 +8,7 @@ import type { Template } from "./template.ts";
 /** The values wanted of each key; undefined means any. */
 export type WantedValues = readonly (readonly KeyValue[] | undefined)[];
 
+/** A key with more texts is left whole: going through them would cost more than the requests saved. */
 const MOST_FILTERED = 20_000;
 const MOST_BUCKETS = 1000;
 

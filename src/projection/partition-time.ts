@@ -42,7 +42,9 @@ const DEPTHS: Record<TimeUnit, number> = {
   SECONDS: 6,
   MILLIS: 6,
 };
-const SAMPLES = 12;
+/** How many of a key's values are tried, to tell whether it spells a time: of a projection, and of registered ones. */
+const PROJECTED_SAMPLES = 12;
+const REGISTERED_SAMPLES = 1000;
 
 const byPattern = (format: string): Anchor => {
   const { unit, parse } = datePattern(format);
@@ -54,7 +56,7 @@ const [YEAR, ISO_MONTH, BASIC_DATE] = ["yyyy", "yyyy-MM", "yyyyMMdd"].map(byPatt
 
 /** A stray `dt=latest` must not take the column away. With no values to go by, anything fits. */
 function mostly(samples: readonly string[], fits: (text: string) => boolean): boolean {
-  const step = Math.ceil(samples.length / 1000);
+  const step = Math.ceil(samples.length / REGISTERED_SAMPLES);
   const tried = samples.filter((_, index) => index % step === 0);
   return tried.filter(fits).length * 2 >= tried.length;
 }
@@ -89,7 +91,7 @@ function samplesOf(definition: TableDefinition, now: number, known: readonly (re
   }
   return templateOf(definition, now).domains.map((domain) => {
     const texts: string[] = [];
-    for (const text of domain.texts()) if (texts.push(text) === SAMPLES) break;
+    for (const text of domain.texts()) if (texts.push(text) === PROJECTED_SAMPLES) break;
     return texts.map(unescapePathName);
   });
 }

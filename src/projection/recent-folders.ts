@@ -1,7 +1,7 @@
 // The folders that a projection names around the present, whether or not they hold files yet.
 import type { TableDefinition } from "../model/definition.ts";
 import type { KeyValue } from "../model/snapshot.ts";
-import { addTime, DAY } from "./calendar.ts";
+import { addTime, DAY, HOUR } from "./calendar.ts";
 import { nowOffset } from "./date-grid.ts";
 import type { Domain } from "./domain.ts";
 import { escapePathName } from "./hive-path.ts";
@@ -29,7 +29,7 @@ export interface Period {
 type Texts = readonly (string | undefined)[];
 
 /** How far before `since` to look for the partition that it falls in. Each is tried only if the last found none. */
-const LOOK_BACK = [DAY / 24, DAY, 32 * DAY, 367 * DAY];
+const LOOK_BACK = [HOUR, DAY, 32 * DAY, 367 * DAY];
 /** The most values of one key that are gone through. */
 const MOST_TEXTS = 200_000;
 
@@ -57,7 +57,9 @@ export function recentFolders(
       if (choices.length * texts.length > limit) return undefined;
       choices = choices.flatMap((chosen) => texts.map((text) => chosen.with(key, text)));
     }
-    return choices && choices.length <= limit ? choices.map((texts) => folderOf(template, clock, texts)) : undefined;
+    return choices && choices.length <= limit
+      ? choices.map((texts) => projectedFolder(template, clock, texts))
+      : undefined;
   }
 
   const present = foldersOf(templateOf(definition, period.now));
@@ -83,7 +85,7 @@ function timeChoices(
   let choices: Texts[] = [domains.map(() => undefined)];
   for (const key of clock.keys) {
     const isLast = key === clock.keys.at(-1);
-    const domain = from(domains[key] as Domain, since, clock);
+    const domain = domainSince(domains[key] as Domain, since, clock);
     if (domain.size > MOST_TEXTS && !isInjected(domain)) return undefined;
     const texts = textsOf(domain, key);
     if (choices.length * texts.length > MOST_TEXTS) return undefined;
@@ -106,7 +108,7 @@ function timeChoices(
 const valueIn = (domains: readonly Domain[], key: number, text: string) => (domains[key] as Domain).valueFor(text);
 
 /** A date's domain from a little before this time. */
-function from(domain: Domain, since: number, clock: PartitionClock): Domain {
+function domainSince(domain: Domain, since: number, clock: PartitionClock): Domain {
   for (const margin of LOOK_BACK) {
     const narrowed = domain.from?.(since - margin);
     const [first] = narrowed?.texts() ?? [];
@@ -116,7 +118,7 @@ function from(domain: Domain, since: number, clock: PartitionClock): Domain {
   return domain.from?.(since) ?? domain;
 }
 
-function folderOf({ head, slots, domains }: Template, clock: PartitionClock, texts: Texts): ProjectedFolder {
+function projectedFolder({ head, slots, domains }: Template, clock: PartitionClock, texts: Texts): ProjectedFolder {
   const values = texts.map((text, key) => valueIn(domains, key, text as string));
   const parts = slots.map(({ key, tail }) => texts[key] + tail);
   const beforeTime = slots.findIndex(({ key }) => clock.keys.includes(key));

@@ -115,12 +115,15 @@ export function seekIn({ head, slots, domains }: Template, path: string): string
   return target !== undefined && comparePaths(target, path) < 0 ? path : target;
 }
 
+/** A key with more texts is taken to have no start that they share. */
+const MOST_COMPARED = 1000;
+
 /** The longest text that all of its folders are known to start with. */
 export function startOf({ head, slots, domains }: Template): string {
   let start = head;
   for (const { key, tail } of slots) {
     const domain = domains[key] as Domain;
-    const texts = domain.size <= 1000 ? [...domain.texts()] : [];
+    const texts = domain.size <= MOST_COMPARED ? [...domain.texts()] : [];
     start += texts.reduce(sharedStart, texts[0] ?? "");
     if (texts.length !== 1) break;
     start += tail;
