@@ -4,6 +4,9 @@ import type { DuckDBConnection } from "@duckdb/node-api";
 /** Building needs no extension and no network, so DuckDB may fetch none. */
 const OFFLINE = { autoinstall_known_extensions: "false", autoload_known_extensions: "false" };
 
+/** For a DuckDB that runs the user's own query, and so loads what that needs. */
+export const WITH_EXTENSIONS = { autoinstall_known_extensions: "true", autoload_known_extensions: "true" };
+
 type Settings = Readonly<Record<string, string>>;
 
 export interface Engine {
@@ -36,4 +39,16 @@ export async function withEngine<T>(
   } finally {
     engine.close();
   }
+}
+
+/** Stops the connection's running query when the signal aborts, until the function that it gives is called. */
+export function interruptOn(signal: AbortSignal | undefined, connection: DuckDBConnection): () => void {
+  const interrupt = () => connection.interrupt();
+  signal?.addEventListener("abort", interrupt);
+  return () => signal?.removeEventListener("abort", interrupt);
+}
+
+/** DuckDB's message less the line that it quotes, for a query that the user never saw. */
+export function withoutQuotedLine(message: string): string {
+  return message.split("\n\nLINE ")[0] ?? "";
 }

@@ -2,13 +2,12 @@ import type { CacheOptions } from "../cache/disk-store.ts";
 import type { SessionOptions } from "../discover/session.ts";
 import { checkProxy } from "../emit/options.ts";
 import { UsageError } from "../model/errors.ts";
+import { HOUR } from "../projection/calendar.ts";
 import { scriptOf } from "./rewrite.ts";
 import { type DialectOptions, openRewriter, type Rewriter } from "./rewriter.ts";
 import { type CachedTableMetadata, tableMetadata } from "./table-metadata.ts";
 import { viewStatements } from "./table-views.ts";
 import type { Lifetimes, Tables } from "./tables.ts";
-
-const HOUR = 3_600_000;
 
 export interface CacheConfig extends Omit<SessionOptions, keyof CacheOptions> {
   /** The most tables, and the most listings, that are kept. The default is 100. */

@@ -1,4 +1,4 @@
-import { withEngine } from "../duckdb/engine.ts";
+import { interruptOn, WITH_EXTENSIONS, withEngine } from "../duckdb/engine.ts";
 import { sql, text } from "../duckdb/sql.ts";
 import { messageOf } from "../model/errors.ts";
 import type { OnProgress } from "../model/progress.ts";
@@ -15,7 +15,7 @@ interface Options {
 
 /** Reads data files with the SDK's credentials, in a DuckDB of its own. */
 export function valueReader(aws: Aws, { proxy, portable, onProgress }: Options): ReadValue {
-  const settings = { autoinstall_known_extensions: String(!portable), autoload_known_extensions: "true" };
+  const settings = { ...WITH_EXTENSIONS, autoinstall_known_extensions: String(!portable) };
   return (query, tables, zones) =>
     withEngine(async (connection) => {
       try {
@@ -24,8 +24,7 @@ export function valueReader(aws: Aws, { proxy, portable, onProgress }: Options):
         onProgress?.({ kind: "warning", message: `A subquery or join prunes no files here. ${messageOf(error)}` });
         return undefined;
       }
-      const interrupt = () => connection.interrupt();
-      aws.signal.addEventListener("abort", interrupt);
+      const stopWatching = interruptOn(aws.signal, connection);
       try {
         const values = new Set<string>();
         for (const zone of zones) {
@@ -39,7 +38,7 @@ export function valueReader(aws: Aws, { proxy, portable, onProgress }: Options):
         aws.signal.throwIfAborted();
         return undefined;
       } finally {
-        aws.signal.removeEventListener("abort", interrupt);
+        stopWatching();
       }
     }, settings);
 }

@@ -1,5 +1,5 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
-import { openEngine } from "../duckdb/engine.ts";
+import { interruptOn, openEngine, WITH_EXTENSIONS, withoutQuotedLine } from "../duckdb/engine.ts";
 import type { Sql } from "../duckdb/sql.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import { versionOf } from "./duckdb-version.ts";
@@ -53,11 +53,9 @@ export async function* runQuery(source: string, rewriter: Rewriter, options: Que
 
 async function* execute(query: Sql, reads: readonly Read[], { session }: Rewriter, options: QueryOptions) {
   const { signal } = options;
-  // Unlike a build, this is a DuckDB at work for the user: it loads what the query needs.
-  const engine = await openEngine({ autoinstall_known_extensions: "true", autoload_known_extensions: "true" });
+  const engine = await openEngine(WITH_EXTENSIONS);
   const { connection } = engine;
-  const interrupt = () => connection.interrupt();
-  signal?.addEventListener("abort", interrupt);
+  const stopWatching = interruptOn(signal, connection);
   try {
     const duckdbVersion = await versionOf(connection);
     const redact = await setUpWithKeys(connection, tablesRead(reads), session.aws, { ...options, duckdbVersion });
@@ -66,14 +64,13 @@ async function* execute(query: Sql, reads: readonly Read[], { session }: Rewrite
       yield* options.format(connection, query);
     } catch (error) {
       signal?.throwIfAborted();
-      // The line that DuckDB quotes is from the rewritten query, which the user never saw.
-      const [message = ""] = redact(error).split("\n\nLINE ");
+      const message = withoutQuotedLine(redact(error));
       const gone = /^(IO|HTTP) Error/.test(message) && FILE_GONE.test(message);
       if (gone) throw new CatalogError("file-gone", message);
       throw new CatalogError("query-failed", NO_SUCH_TABLE.test(message) ? `${message} ${NAMING_ADVICE}` : message);
     }
   } finally {
-    signal?.removeEventListener("abort", interrupt);
+    stopWatching();
     engine.close();
   }
 }

@@ -1,4 +1,5 @@
 import { UsageError } from "../model/errors.ts";
+import { DAY } from "../projection/calendar.ts";
 import { assertOneLine, type RebuildCommand } from "./rebuild-command.ts";
 import { formatValues, minuteStep, nextRunsComment, type Recurrence, scheduleError } from "./recurrence.ts";
 import { shellWord } from "./shell-word.ts";
@@ -6,7 +7,7 @@ import { shellWord } from "./shell-word.ts";
 /** Vixie cron and its heirs refuse a longer command, or cut it short. */
 const LONGEST_COMMAND = 998;
 const WEEKS_IN_YEAR = 53;
-const WEEK_MS = 7 * 86_400_000;
+const WEEK_MS = 7 * DAY;
 
 interface CrontabOptions {
   /** The zone that the cron daemon runs in. */

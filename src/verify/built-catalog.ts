@@ -5,7 +5,7 @@ import pLimit from "p-limit";
 import { attach } from "../build/database.ts";
 import { sessionFor } from "../build/open-output.ts";
 import { openStoredCatalog, type StoredCatalog } from "../build/stored-catalog.ts";
-import { withEngine } from "../duckdb/engine.ts";
+import { interruptOn, WITH_EXTENSIONS, withEngine, withoutQuotedLine } from "../duckdb/engine.ts";
 import { name, type Sql, sql } from "../duckdb/sql.ts";
 import type { SetupTable } from "../emit/catalog/connection-setup.ts";
 import { isOurScript, withoutSetup } from "../emit/catalog/script.ts";
@@ -30,8 +30,6 @@ interface OpenOptions extends AwsOptions {
   readonly signal?: AbortSignal;
 }
 
-/** As in `query`, this DuckDB is at work for the user, and loads the extensions that the views need. */
-const SETTINGS = { autoinstall_known_extensions: "true", autoload_known_extensions: "true" };
 /** Enough of a file to hold a script's first line. */
 const HEAD_BYTES = 256;
 
@@ -45,14 +43,9 @@ export function withBuiltCatalog<T>(options: OpenOptions, use: (catalog: BuiltCa
         throw notACatalog(catalog, `cannot be opened (${messageOf(cause).split("\n")[0]})`);
       });
       if (!stored) throw notACatalog(catalog, "holds no catalog");
-      const interrupt = () => connection.interrupt();
-      signal?.addEventListener("abort", interrupt);
-      try {
-        return await use(builtCatalog(connection, stored, signal));
-      } finally {
-        signal?.removeEventListener("abort", interrupt);
-      }
-    }, SETTINGS),
+      const stopWatching = interruptOn(signal, connection);
+      return use(builtCatalog(connection, stored, signal)).finally(stopWatching);
+    }, WITH_EXTENSIONS),
   );
 }
 
@@ -105,8 +98,7 @@ function builtCatalog(connection: DuckDBConnection, stored: StoredCatalog, signa
     run: (query) =>
       inTurn(async () => {
         const result = await connection.runAndReadAll(query).catch((error) => {
-          // The line that DuckDB quotes is from a query that the user never saw.
-          const [message] = redact(error).split("\n\nLINE ");
+          const message = withoutQuotedLine(redact(error));
           throw new CatalogError("query-failed", `The catalog's query failed: ${message}`);
         });
         return result.getRows() as string[][];

@@ -4,7 +4,7 @@ import { rm } from "node:fs/promises";
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import pLimit, { type LimitFunction } from "p-limit";
-import { withEngine } from "../../duckdb/engine.ts";
+import { interruptOn, withEngine } from "../../duckdb/engine.ts";
 import type { Sql } from "../../duckdb/sql.ts";
 import type { EmitOptions } from "../../emit/options.ts";
 import { CatalogError, messageOf } from "../../model/errors.ts";
@@ -120,12 +120,10 @@ export class CopyWriter {
     const settings = { ...ENGINE_SETTINGS, temp_directory: `${file}.spill` };
     return this.#engines(() =>
       withEngine(async (connection) => {
-        const interrupt = () => connection.interrupt();
         await connection.run("SET TimeZone = 'UTC'");
         signal?.throwIfAborted();
-        signal?.addEventListener("abort", interrupt);
-        const copying = connection.runAndReadAll(copyStatement(parts, file));
-        const result = await copying.finally(() => signal?.removeEventListener("abort", interrupt));
+        const stopWatching = interruptOn(signal, connection);
+        const result = await connection.runAndReadAll(copyStatement(parts, file)).finally(stopWatching);
         return Number(result.getRows()[0]?.[0]);
       }, settings),
     );

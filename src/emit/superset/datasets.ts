@@ -7,13 +7,13 @@ import type { EmitOptions } from "../options.ts";
 import { PARTITION_TIME } from "../views/key-values.ts";
 import { measureName } from "../views/partitions-view.ts";
 import { viewColumns } from "../views/view-columns.ts";
-import { isTemporal, mainTimeColumn, type Timing, type ViewColumn } from "./time-column.ts";
+import { type DatasetColumn, isTimeColumn, mainTimeColumn, type Timing } from "./time-column.ts";
 
 export interface View {
   readonly schema: string;
   readonly view: string;
   readonly description: string | undefined;
-  readonly columns: readonly ViewColumn[];
+  readonly columns: readonly DatasetColumn[];
   readonly mainTime: string | undefined;
   /** Whether listing a column's values is cheap, as it is where no data file is opened. */
   readonly listsValues: boolean;
@@ -50,7 +50,7 @@ export function viewsOfTable(table: StoredTable, timing: Timing, options: EmitOp
     view: partitionsViewName(view),
     description: `The partitions of ${schema}.${view}. Base dashboard filters on this dataset: it opens no data file.`,
     columns: [...keys, ...measures],
-    mainTime: keys.findLast(isTemporal)?.name,
+    mainTime: keys.findLast(isTimeColumn)?.name,
     listsValues: true,
   };
   return [main, partitions];
@@ -85,7 +85,7 @@ function datasetOf({ schema, view, description, columns, mainTime, listsValues }
         column_name: column.name,
         verbose_name: column.name === PARTITION_TIME ? "Partition start" : null,
         type: supersetType(column.type),
-        is_dttm: isTemporal(column),
+        is_dttm: isTimeColumn(column),
         description: column.comment ?? null,
         groupby: true,
         filterable: true,

@@ -4,12 +4,12 @@ import { traitsOf } from "../../model/format-traits.ts";
 import { isFresh } from "../../model/fresh.ts";
 import { unmirroredPartitions } from "../../model/mirror.ts";
 import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
-import { DAY, partsOfTime } from "../../projection/calendar.ts";
+import { DAY, HOUR, partsOfTime } from "../../projection/calendar.ts";
 import { boundedColumns, isTime } from "../views/bounded-columns.ts";
 import { PARTITION_TIME } from "../views/key-values.ts";
 
 /** A view's column, with its type as DuckDB spells it. */
-export interface ViewColumn {
+export interface DatasetColumn {
   readonly name: string;
   readonly type: string;
   readonly comment?: string | undefined;
@@ -29,14 +29,14 @@ export interface Timing {
 export type Remedy = "analyze" | "mirror";
 
 /** A day on which the clocks go back has 25 hours. */
-const LONGEST_DAY = DAY + 3_600_000;
+const LONGEST_DAY = DAY + HOUR;
 /** DuckDB opens fewer files than this all at once, so skipping some gains little. */
 const FEWEST_FILES_TO_SKIP = 32;
 /** Names that tables give to the time of the event itself, likeliest first. */
 const EVENT_NAMES = [/^(event_?)?(time|timestamp|ts|datetime|date)$/i, /^(event|request|occurred|created|start)/i];
 
 /** Text is never temporal, even where it spells a date: Superset would compare it as text with a timestamp. */
-export const isTemporal = ({ type }: ViewColumn) => /^(DATE|TIMESTAMP[\w ]*)$/.test(type);
+export const isTimeColumn = ({ type }: DatasetColumn) => /^(DATE|TIMESTAMP[\w ]*)$/.test(type);
 
 export function timingOf(table: TableSnapshot): Timing {
   // A mirror's copies are skipped by any column, but the partitions outside it only by their bounds.
@@ -72,8 +72,8 @@ function spanOf({ partitions }: TableSnapshot): Timing["span"] {
 }
 
 /** The table's own event time, unless that opens every file and the partition's start is as good to the day. */
-export function mainTimeColumn(columns: readonly ViewColumn[], timing: Timing): string | undefined {
-  const times = columns.filter(isTemporal);
+export function mainTimeColumn(columns: readonly DatasetColumn[], timing: Timing): string | undefined {
+  const times = columns.filter(isTimeColumn);
   const ownTimes = times.filter(({ name }) => !timing.ofPartition.includes(name));
   const start = timing.ofPartition.find((wanted) => times.some(({ name }) => name === wanted));
   const event = eventTime(ownTimes, timing.pruning);
@@ -82,10 +82,10 @@ export function mainTimeColumn(columns: readonly ViewColumn[], timing: Timing): 
 }
 
 /** A column that skips files follows the order in which rows were written. After that, type and name decide. */
-function eventTime(times: readonly ViewColumn[], pruning: readonly string[]): string | undefined {
-  const skipsNothing = ({ name }: ViewColumn) => Number(!pruning.includes(name));
-  const isDate = ({ type }: ViewColumn) => Number(type === "DATE");
-  const nameRank = ({ name }: ViewColumn) => [...EVENT_NAMES, /^/].findIndex((pattern) => pattern.test(name));
+function eventTime(times: readonly DatasetColumn[], pruning: readonly string[]): string | undefined {
+  const skipsNothing = ({ name }: DatasetColumn) => Number(!pruning.includes(name));
+  const isDate = ({ type }: DatasetColumn) => Number(type === "DATE");
+  const nameRank = ({ name }: DatasetColumn) => [...EVENT_NAMES, /^/].findIndex((pattern) => pattern.test(name));
   return times.toSorted(
     (a, b) => skipsNothing(a) - skipsNothing(b) || isDate(a) - isDate(b) || nameRank(a) - nameRank(b),
   )[0]?.name;

@@ -1,3 +1,4 @@
+import { withoutQuotedLine } from "../../duckdb/engine.ts";
 import { name, sql, verbatim } from "../../duckdb/sql.ts";
 import type { EmitOptions } from "../../emit/options.ts";
 import { tableQuery } from "../../emit/views/table-query.ts";
@@ -30,7 +31,7 @@ export async function selectPartitions(
     await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [], fresh: undefined }, options)}) ${filter}`);
     return references[0]?.kept ?? table.partitions;
   } catch (cause) {
-    const [reason] = messageOf(cause).split("\n\nLINE ");
+    const reason = withoutQuotedLine(messageOf(cause));
     throw new UsageError(`${JSON.stringify(where)} is not a condition on ${definition.name}: ${reason}`, { cause });
   } finally {
     await close();
