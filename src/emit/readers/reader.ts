@@ -15,6 +15,8 @@ export interface Reader {
    * the planner.
    */
   scan(files: Sql, rows?: number): Sql;
+  /** What a branch selects from `scan` in place of `*`. DuckDB hands a filter on such an expression to the scan. */
+  readonly scanned?: Sql;
   /** Where set, `scan` must be given at most this many files, all of one partition. It may then be a subquery. */
   readonly filesPerScan?: number;
   /**
