@@ -19,8 +19,11 @@ const HELD_BACK = 1 << 20;
 
 const FILE_GONE = /No files found that match|No such file or directory|Cannot open file|HTTP 404|\b404 \(|NoSuchKey/;
 
-const NO_SUCH_TABLE = /^Catalog Error: Table (Function )?with name/;
-const NAMING_ADVICE = "Name a table as glue.database.table, and filter it with WHERE.";
+/** The next step after some of DuckDB's errors. */
+const ADVICE = [
+  [/^Catalog Error: Table (Function )?with name/, "Name a table as glue.database.table, and filter it with WHERE."],
+  [/not utf-8 encoded/i, "A catalog that mirrors the table (build --mirror) reads such bytes as Athena does."],
+] as const;
 
 /** Rewrites and runs a query. If a listed file has gone, it lists again and tries once more. */
 export async function* runQuery(source: string, rewriter: Rewriter, options: QueryOptions): AsyncGenerator<string> {
@@ -67,7 +70,8 @@ async function* execute(query: Sql, reads: readonly Read[], { session }: Rewrite
       const message = withoutQuotedLine(redact(error));
       const gone = /^(IO|HTTP) Error/.test(message) && FILE_GONE.test(message);
       if (gone) throw new CatalogError("file-gone", message);
-      throw new CatalogError("query-failed", NO_SUCH_TABLE.test(message) ? `${message} ${NAMING_ADVICE}` : message);
+      const advice = ADVICE.find(([pattern]) => pattern.test(message))?.[1];
+      throw new CatalogError("query-failed", advice ? `${message} ${advice}` : message);
     }
   } finally {
     stopWatching();

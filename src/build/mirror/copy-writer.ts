@@ -14,12 +14,12 @@ import { asFolder, isS3, normaliseLocation } from "../../model/location.ts";
 import type { CatalogTable } from "../../model/snapshot.ts";
 import { DEFAULT_CONCURRENCY } from "../../storage/aws/clients.ts";
 import type { Transfer } from "../../storage/transfer.ts";
-import { assertWhole } from "./compressed.ts";
 import { carriedRows, copyStatement, fetchedRows, type Staged, stagedNameOf } from "./copy-query.ts";
 import type { MirrorFolder } from "./folder.ts";
 import { tableFolder } from "./place.ts";
 import type { Plan, StoredCopy } from "./plan.ts";
 import { pathOf, type Source } from "./sources.ts";
+import { prepareText } from "./staged-text.ts";
 
 /** Each takes one of the four threads of Node's pool, which files and gzip need too. */
 const ENGINES = Math.min(2, availableParallelism());
@@ -102,7 +102,7 @@ export class CopyWriter {
     signal?.throwIfAborted();
     const [path, file] = [pathOf(source), staging + source.stagedName];
     const etag = await transfer.download(path, file);
-    await assertWhole(file, path, (source.partition.reading ?? definition).format as FileFormat);
+    await prepareText(file, path, (source.partition.reading ?? definition).format as FileFormat);
     onFetched(source);
     return Boolean(etag && source.file.etag && etag !== source.file.etag);
   }
