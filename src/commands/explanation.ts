@@ -1,3 +1,4 @@
+import { flagName } from "../config/options.ts";
 import type { Explanation } from "../explain/explain.ts";
 import type { Timeline } from "../explain/timeline.ts";
 import { freshText } from "./fresh-text.ts";
@@ -28,13 +29,10 @@ export function labelled(rows: Record<string, readonly string[]>): string[] {
 export function explanationText(explanation: Explanation): string {
   const { summary, layout, columns } = explanation;
   const keys = allKeys(explanation);
-  const options = Object.entries(explanation.formatOptions).map(
-    ([option, value]) => `${option} ${JSON.stringify(value)}`,
-  );
   const projection = Object.entries(layout.kind === "projected" ? layout.properties : {});
   const rows: Record<string, readonly string[]> = {
     Location: [summary.location],
-    Format: [[summary.format, ...options].join(", ")],
+    Format: [[summary.format, ...optionsText(explanation.formatOptions)].join(", ")],
     Columns: [firstFew(columns, MOST_COLUMNS).join(", ")],
     Keys: keys.length > 0 ? [keys.join(", ") + (explanation.partitionTime ? "; they give _partition_time" : "")] : [],
     Partitions: [LAYOUTS[layout.kind], ...projection.map(([property, value]) => `${property} = ${value}`)],
@@ -53,6 +51,16 @@ export function explanationText(explanation: Explanation): string {
     ...athenaLines(explanation),
   ];
   return asLines(lines);
+}
+
+/** `dialect "openx"`, `dots in keys`. Only `--json` has the options that are whole structures, such as a crawl's fields. */
+function optionsText(options: Explanation["formatOptions"]): string[] {
+  return Object.entries(options).flatMap(([option, value]) => {
+    const words = flagName(option).replaceAll("-", " ");
+    if (value === true) return words;
+    const isPlain = [value].flat(2).every((item) => typeof item === "string" || typeof item === "number");
+    return isPlain && JSON.stringify(value) !== "[]" ? `${words} ${JSON.stringify(value)}` : [];
+  });
 }
 
 function allKeys({ keys, hiddenKeys }: Explanation): string[] {

@@ -22,6 +22,7 @@ export function mirrorText({ mirrored, from, copies, copyBytes, left }: MirrorSu
 
 export function mirrorReportText(report: MirrorReport, isWritten: boolean): string {
   const { location, fetchedFiles: files, fetchedBytes: bytes, copiesWritten, copiesRemoved } = report;
+  if (files + copiesWritten + copiesRemoved === 0) return `Mirror ${location}: no change.`;
   const [fetched, written] = [filesText({ files, bytes }), copiesText(copiesWritten)];
   return isWritten
     ? `Mirror ${location}: fetched ${fetched}, wrote ${written}, removed ${formatCount(copiesRemoved)}.`

@@ -35,6 +35,15 @@ function bestStep({ out, tables, problems }: BuildReport): string {
   if (empty[0] && empty.length * 2 >= tables.length) {
     return `see why tables are empty: glue-duckdb explain ${shellWord(`${empty[0].database}.${empty[0].table}`)}`;
   }
+  // Dashboards stand on views.
+  const view = problems.find(({ code }) => code === "untranslatable-sql");
+  if (view) {
+    const explain = `glue-duckdb explain ${shellWord(`${view.database}.${view.table}`)}`;
+    return `write each skipped view that your dashboards need in a file for --sql. To see the SQL of one: ${explain}`;
+  }
+  if (problems.some(({ code }) => code === "missing-table")) {
+    return "bring in the tables that the skipped views read (see --include and --exclude), and build again.";
+  }
   const [slowest] = tables.filter(hasSmallFiles).sort((a, b) => b.files - a.files);
   if (slowest) {
     const { database, table, files, bytes } = slowest;

@@ -23,9 +23,9 @@ const monthScale = (step: number, labelLength: number) => ({
   startOf: (index: number) => new Date(Date.UTC(1970, index * step)).toISOString().slice(0, labelLength),
 });
 
-/** From the finest to the coarsest. */
-const SCALES = [
-  ...[1, 6].map((hours) => fixedScale(hours * HOUR, 16)),
+/** Each from the finest to the coarsest. */
+const HOUR_SCALES = [1, 6].map((hours) => fixedScale(hours * HOUR, 16));
+const DAY_SCALES = [
   ...[1, 7].map((days) => fixedScale(days * DAY, 10)),
   ...[1, 3].map((step) => monthScale(step, 7)),
   ...[1, 10, 100].map((years) => monthScale(years * 12, 4)),
@@ -42,8 +42,9 @@ export function timelineOf(partitions: readonly Partition[]): Timeline {
 
   const first = times.reduce((a, b) => Math.min(a, b));
   const last = times.reduce((a, b) => Math.max(a, b));
+  const scales = times.every((time) => time % DAY === 0) ? DAY_SCALES : [...HOUR_SCALES, ...DAY_SCALES];
   const { indexOf, startOf } =
-    SCALES.find((scale) => scale.indexOf(last) - scale.indexOf(first) < MOST_PERIODS) ?? monthScale(12_000, 4);
+    scales.find((scale) => scale.indexOf(last) - scale.indexOf(first) < MOST_PERIODS) ?? monthScale(12_000, 4);
   const offset = indexOf(first);
   const counts = new Array<number>(indexOf(last) - offset + 1).fill(0);
   for (const time of times) (counts[indexOf(time) - offset] as number)++;

@@ -4,6 +4,7 @@ import { strFromU8, unzipSync } from "fflate";
 import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { timelineOf } from "../../src/explain/timeline.ts";
+import { writeFiles } from "../discover/sources/glue/catalog.ts";
 import { partitionOf, snapshotOf, tableOf, writeCatalog } from "../emit/tables.ts";
 import { runCli } from "../support/cli.ts";
 import { duckdb, scratch } from "../support/duckdb.ts";
@@ -39,7 +40,7 @@ test("explain --where counts files from a built catalog, and says where the view
 
   const { stdout } = await explain("db.t", "--where", "_partition_time >= '2026-09-02' AND id > 1");
   expect(stdout).toContain("reads 2 of 3 files, 2.0 kB of 3.0 kB\n\n");
-  expect(stdout).toMatch(/2026-09-03 00:00 +0\n/);
+  expect(stdout).toMatch(/2026-09-03 +0\n/);
   expect(await filterOf("day = '2026/09/04'")).toMatchObject({ files: 1, bytes: 1000, viewPrunes: true });
   expect(await filterOf("strptime(day, '%Y/%m/%d') < '2026-09-02'")).toMatchObject({ files: 1, viewPrunes: false });
   expect(await explain("db.tt")).toMatchObject({ code: 1, stderr: expect.stringContaining('did you mean "db.t"') });
@@ -64,11 +65,18 @@ test("the record from explain --json gives a crawled table's rows through --glue
   ]);
 });
 
+test("explain says how a crawled file is read, in words", async () => {
+  const cwd = writeFiles(scratch(), { "lake/t/a.csv": "Sales\nid;name\n1;ann\n2;bob\n" });
+  const { stdout } = await runCli(["explain", "lake.t", "--crawl", "lake"], { cwd });
+  expect(stdout).toMatch(/^Format +crawled-csv, separator ";", [^{]*skip lines 2[^{]*\nColumns/m);
+});
+
 test("the timeline takes the finest periods that fit", () => {
   const at = (...days) => timelineOf(days.map((day) => partitionOf([], "", ["a", "b"], Date.parse(day)))).periods;
   expect(at("2024-01-31", "2024-09-01").map(({ start, files }) => `${start}:${files}`)).toEqual(
     [2, 0, 0, 0, 0, 0, 0, 0, 2].map((files, index) => `2024-0${index + 1}:${files}`),
   );
+  expect(at("2024-01-31T00:00Z", "2024-01-31T01:00Z").at(-1).start).toBe("2024-01-31 01:00");
   expect(at("0001-01-01", "9999-12-31").length).toBeLessThan(24);
 });
 
