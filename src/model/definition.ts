@@ -30,7 +30,7 @@ export interface TableDefinition {
    * Iceberg's partition fields that are no columns of the view, such as the day of a timestamp. In each partition their
    * values follow those of the keys.
    */
-  readonly hiddenKeys?: readonly Column[];
+  readonly hiddenKeys?: readonly HiddenKey[];
   readonly format: FileFormat | LiveFormat;
   readonly layout: Layout;
   /** The objects under each location are symlink manifests that name the data files. */
@@ -39,6 +39,14 @@ export interface TableDefinition {
   readonly foreignFiles?: "inside" | "beside";
   /** Athena's `read_restored_glacier_objects`. */
   readonly readRestored?: boolean;
+}
+
+/** An Iceberg partition field. Its value is NULL in partitions whose spec lacks it. */
+export interface HiddenKey extends Column {
+  /** Where every spec in use has the field, and it is the start of a period in UTC that a top-level column falls in. */
+  readonly period?: { readonly column: string; readonly unit: "hour" | "day" | "month" | "year" };
+  /** Where the field is a top-level column's hash, modulo `count`. */
+  readonly bucket?: { readonly column: string; readonly count: number };
 }
 
 /** How a partition's files are read where that differs from its table. */

@@ -71,7 +71,7 @@ function branchOf(
   const keys = plans.map(({ column }, index) => sql`${keyValues[index] as Sql} AS ${column.alias}`);
   const bounded = branchEdges(edges, members);
   const selected = [
-    sql`*`,
+    reader.scanned ?? sql`*`,
     ...rowNumbers(members),
     ...(directory ? [sql`${directory.slot} AS key_slot`] : []),
     ...keys,

@@ -74,6 +74,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const { format } = definition;
   if (isLive(format)) return { columns, empty, withPath, scans: [liveScan(definition, format, withPath)] };
 
+  const keys = columns.map(({ alias }) => alias);
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
   const direct = unmirroredPartitions(table);
@@ -87,7 +88,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const parts = split.length <= MOST_READINGS ? split : readings.flatMap((partitions) => partsOf(partitions, []));
   const scans = parts.map((part): Scan => {
     const reading = part.partitions[0]?.reading ?? { format };
-    const files = traitsOf(reading.format).files === "text" ? textFilesOf(part.partitions) : {};
+    const files = traitsOf(reading.format).files === "text" ? { ...textFilesOf(part.partitions), keys } : {};
     const edges = edgesOf(part.guards);
     const guard = guardAround(part.guards);
     const forGuard = part.guards.length > 0 ? [sql`filename AS ${FILE}`, ...edges.map(({ alias }) => alias)] : [];
@@ -98,7 +99,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
     return { head: sql`${guard.head}${head}`, branches, tail: sql`${tail}${guard.tail}`, union };
   });
   for (const part of fresh ? freshParts(table, fresh, format) : []) {
-    const { reader, width, ...frame } = frameOf(definition, part.reading, {}, carried);
+    const { reader, width, ...frame } = frameOf(definition, part.reading, { keys }, carried);
     scans.push({ ...frame, branches: part.branches(columns, reader, width), lists: true });
   }
   const copies = mirrorScan(table, columns, options, withPath);

@@ -1,9 +1,10 @@
 // An Iceberg table partitions by transforms of its columns, and each file by the spec of its own time. A column that
 // every live file is partitioned by outright becomes a key. The other partition fields are hidden keys.
-import type { Column, ColumnType } from "../../../model/columns.ts";
+import type { ColumnType } from "../../../model/columns.ts";
+import type { HiddenKey } from "../../../model/definition.ts";
 import { foldName } from "../../../model/names.ts";
 import type { KeyValue } from "../../../model/snapshot.ts";
-import { timeOfText } from "../../../projection/key-value.ts";
+import { isTemporal, timeOfText } from "../../../projection/key-value.ts";
 import type { PartitionClock } from "../../../projection/partition-time.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
 import { instantText } from "../table-files/value-text.ts";
@@ -14,7 +15,7 @@ import { type RawValue, valueText } from "./values.ts";
 
 export interface Partitioning {
   readonly keys: readonly SchemaField[];
-  readonly hiddenKeys: readonly Column[];
+  readonly hiddenKeys: readonly HiddenKey[];
   /** Where every spec in use has a time transform. */
   readonly clock?: PartitionClock;
   /** The values of the keys and then the hidden keys. One that the tuple's spec lacks is NULL. */
@@ -45,11 +46,12 @@ export function partitioningOf(
 ): Partitioning {
   const specs = [...new Set([metadata.defaultSpec, ...[...specsInUse].sort()])].map((id) => specOf(metadata, id));
   const slots = slotsOf(specs.flat(), columns);
+  const isInEverySpec = (slot: Slot) => specs.every((spec) => spec.some((field) => same(field, slot)));
   const isKey = (slot: Slot) =>
     slot.transform === "identity" &&
     columns.includes(slot.source) &&
     KEY_KINDS.has(slot.source.type.kind) &&
-    specs.every((spec) => spec.some((field) => same(field, slot)));
+    isInEverySpec(slot);
   // A view reads at least one column from its files.
   const keys = slots.filter(isKey).slice(0, columns.length - 1);
   const hidden = slots.filter((slot) => !keys.includes(slot));
@@ -60,7 +62,7 @@ export function partitioningOf(
   const hiddenKeys = hidden.map((slot) => {
     const name = unusedName(slot.name);
     taken.add(foldName(name));
-    return { name, type: typeOf(slot) };
+    return { name, type: typeOf(slot), ...(columns.includes(slot.source) && meaningOf(slot, isInEverySpec(slot))) };
   });
 
   const timed = specs.every((spec) =>
@@ -90,6 +92,15 @@ function slotsOf(fields: readonly PartitionField[], columns: readonly SchemaFiel
     const known = isIdentity || isTimeUnit(field.transform) || /^(bucket|truncate)\[/.test(field.transform);
     return source && known && fields.findIndex((other) => same(other, field)) === index ? [{ ...field, source }] : [];
   });
+}
+
+/** What a hidden key says of the top-level column that it transforms. */
+function meaningOf({ transform, source }: Slot, isInEverySpec: boolean): Pick<HiddenKey, "period" | "bucket"> {
+  const column = source.name;
+  const count = Number(/^bucket\[(\d+)\]$/.exec(transform)?.[1]);
+  if (count > 0) return { bucket: { column, count } };
+  const isPeriod = isTimeUnit(transform) && isInEverySpec && isTemporal(source.type) && !source.storedAs;
+  return isPeriod ? { period: { column, unit: transform } } : {};
 }
 
 /** A time transform's value is shown as the start of its period, and bytes in hex. */
