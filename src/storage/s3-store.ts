@@ -1,4 +1,4 @@
-import type { _Object, ListObjectsV2CommandInput, ListObjectsV2CommandOutput, S3Client } from "@aws-sdk/client-s3";
+import type { S3Client } from "@aws-sdk/client-s3";
 import pLimit from "p-limit";
 import { CatalogError, UnsupportedError } from "../model/errors.ts";
 import { splitS3 } from "../model/location.ts";
@@ -6,7 +6,8 @@ import { comparePaths } from "../model/path-order.ts";
 import { type Bucket, USUAL_DOMAIN } from "../model/snapshot.ts";
 import { type Aws, DEFAULT_CONCURRENCY } from "./aws/clients.ts";
 import { type AwsCall, explainAwsError } from "./aws/errors.ts";
-import type { ListPage, ListRequest, Store, StoredObject } from "./store.ts";
+import { type Listing, listingOfOutput, listingOfUsualXml } from "./s3-listing.ts";
+import type { ListPage, ListRequest, Store } from "./store.ts";
 
 type Sdk = typeof import("@aws-sdk/client-s3");
 
@@ -15,37 +16,21 @@ export interface S3Page extends ListPage {
   readonly chainOnly?: boolean;
 }
 
-function archiveOf({ StorageClass, RestoreStatus }: _Object): StoredObject["archive"] {
-  if (StorageClass !== "GLACIER" && StorageClass !== "DEEP_ARCHIVE") return undefined;
-  return RestoreStatus?.RestoreExpiryDate && !RestoreStatus.IsRestoreInProgress ? "restored" : "frozen";
+/** Which page of a listing to ask for. */
+interface PageChoice {
+  readonly ContinuationToken?: string;
+  readonly StartAfter?: string;
+  readonly MaxKeys?: number;
 }
 
-/** S3 writes a space as `+`, and the SDK decodes nothing. */
-function decodeKey(key: string): string {
-  const spaced = key.includes("+") ? key.replaceAll("+", " ") : key;
-  return spaced.includes("%") ? decodeURIComponent(spaced) : spaced;
-}
-
-function entriesOf(output: ListObjectsV2CommandOutput, bucket: string): ListPage {
-  const root = `s3://${bucket}/`;
-  const decode = output.EncodingType === "url" ? decodeKey : (listed: string) => listed;
-  // Keys come folder by folder, and it is mostly the folder that needs decoding.
-  let folder = { listed: "", path: root };
-  function pathOf(key = ""): string {
-    const listed = key.slice(0, key.lastIndexOf("/") + 1);
-    if (listed !== folder.listed) folder = { listed, path: root + decode(listed) };
-    return folder.path + decode(key.slice(listed.length));
-  }
-  return {
-    objects: (output.Contents ?? []).map((object) => ({
-      path: pathOf(object.Key),
-      size: object.Size ?? 0,
-      modified: object.LastModified?.getTime() ?? 0,
-      etag: object.ETag ?? "",
-      archive: archiveOf(object),
-    })),
-    folders: (output.CommonPrefixes ?? []).map(({ Prefix }) => pathOf(Prefix)),
-  };
+/** The query string that the SDK makes of the same request. */
+function listQuery(prefix: string, shallow: boolean | undefined, page: PageChoice): Record<string, string> {
+  const query: Record<string, string> = { "list-type": "2", "encoding-type": "url", prefix };
+  if (shallow) query.delimiter = "/";
+  if (page.ContinuationToken) query["continuation-token"] = page.ContinuationToken;
+  if (page.StartAfter) query["start-after"] = page.StartAfter;
+  if (page.MaxKeys) query["max-keys"] = String(page.MaxKeys);
+  return query;
 }
 
 /**
@@ -108,36 +93,46 @@ export function s3Store(aws: Aws): Store {
     }
   }
 
-  async function fetchPage(request: ListRequest, page: Partial<ListObjectsV2CommandInput>) {
+  async function fetchPage(request: ListRequest, page: PageChoice): Promise<Listing> {
     const { bucket, key } = splitS3(request.prefix);
     let server: string | undefined;
-    const output = await send({ action: "s3:ListBucket", resource: request.prefix }, (client, sdk) => {
-      const command = new sdk.ListObjectsV2Command({
-        Bucket: bucket,
-        Prefix: key,
-        Delimiter: request.shallow ? "/" : undefined,
-        // XML cannot carry most control characters, and turns a carriage return into a line feed.
-        EncodingType: "url",
-        OptionalObjectAttributes: ["RestoreStatus"],
-        RequestPayer,
-        ...page,
-      });
-      command.middlewareStack.add((next) => async (args) => {
-        const result = await next(args);
-        server = (result.response as { headers: Record<string, string> }).headers.server;
-        return result;
-      });
-      return client.send(command, sending);
-    });
-    const { IsTruncated, NextContinuationToken: token } = output;
-    if (IsTruncated === undefined || (IsTruncated && !token)) {
+    const listing = await send({ action: "s3:ListBucket", resource: request.prefix }, (client, sdk) =>
+      aws.call(client, {
+        route: `list ${bucket}`,
+        changes: { query: listQuery(key, request.shallow, page) },
+        read({ headers, body }) {
+          server = headers.server;
+          return listingOfUsualXml(body.toString("latin1"), bucket);
+        },
+        async bySdk(watched) {
+          const command = new sdk.ListObjectsV2Command({
+            Bucket: bucket,
+            Prefix: key,
+            Delimiter: request.shallow ? "/" : undefined,
+            // XML cannot carry most control characters, and turns a carriage return into a line feed.
+            EncodingType: "url",
+            OptionalObjectAttributes: ["RestoreStatus"],
+            RequestPayer,
+            ...page,
+          });
+          command.middlewareStack.add((next) => async (args) => {
+            const result = await next(args);
+            server = (result.response as { headers: Record<string, string> }).headers.server;
+            return result;
+          });
+          return listingOfOutput(await client.send(watched(command), sending), bucket);
+        },
+      }),
+    );
+    const { isTruncated, token } = listing;
+    if (isTruncated === undefined || (isTruncated && !token)) {
       throw new CatalogError(
         "invalid-listing",
         `The answer for ${request.prefix} is not a whole S3 listing. Check the endpoint URL and any proxy.`,
       );
     }
     chainOnly ||= isMinio(server, token);
-    return { ...entriesOf(output, bucket), token: IsTruncated ? token : undefined };
+    return listing;
   }
 
   /** Made apart from `list`, so that it keeps no page alive. */
@@ -146,8 +141,8 @@ export function s3Store(aws: Aws): Store {
   async function list(request: ListRequest, ContinuationToken?: string): Promise<S3Page> {
     const { after = "" } = request;
     const StartAfter = (!ContinuationToken && !chainOnly && after && splitS3(after).key) || undefined;
-    const { objects, folders, token } = await fetchPage(request, { ContinuationToken, StartAfter });
-    const next = token ? continuing(request, token) : undefined;
+    const { objects, folders, isTruncated, token } = await fetchPage(request, { ContinuationToken, StartAfter });
+    const next = isTruncated && token ? continuing(request, token) : undefined;
     if (!chainOnly) return { objects, folders, next };
     if (StartAfter) return list(request);
     const ahead = (path: string) => comparePaths(path, after) > 0;

@@ -2,13 +2,13 @@
 import { constants, createReadStream, createWriteStream, writeFileSync } from "node:fs";
 import { copyFile, open, rename, rm } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import { finished, pipeline } from "node:stream/promises";
+import { pipeline } from "node:stream/promises";
 import type { S3Client } from "@aws-sdk/client-s3";
 import { CatalogError, messageOf } from "../model/errors.ts";
 import { isS3, splitS3 } from "../model/location.ts";
 import type { Aws } from "./aws/clients.ts";
-import { type DirectGet, directGet, type ObjectBody, type SentRequest } from "./aws/direct-get.ts";
 import { explainAwsError } from "./aws/errors.ts";
+import { type Repeat, repeater, type SentRequest, wholeBody } from "./aws/shortcut.ts";
 import type { Store } from "./store.ts";
 
 export interface Transfer {
@@ -44,17 +44,27 @@ const localTransfer: Transfer = {
 type Sdk = typeof import("@aws-sdk/client-s3");
 type Target = { Bucket: string; Key: string; RequestPayer: "requester" | undefined };
 
-async function save({ body, size }: Omit<ObjectBody, "etag">, file: string): Promise<void> {
-  if (!(size !== undefined && size <= SMALL_OBJECT_BYTES)) return pipeline(body, createWriteStream(file));
-  const chunks: Buffer[] = [];
-  await finished(body.on("data", (chunk) => chunks.push(chunk)));
-  writeFileSync(file, Buffer.concat(chunks));
+async function save(body: Readable, size: number | undefined, file: string): Promise<void> {
+  if (size !== undefined && size <= SMALL_OBJECT_BYTES) writeFileSync(file, await wholeBody(body));
+  else await pipeline(body, createWriteStream(file));
+}
+
+/** As SigV4 spells a key in a path. */
+const encodeKey = (key: string) =>
+  encodeURIComponent(key)
+    .replace(/[!'()*]/g, (found) => `%${found.charCodeAt(0).toString(16).toUpperCase()}`)
+    .replaceAll("%2F", "/");
+
+/** Downloads from one bucket without the SDK's middleware. A key's path is `root` and then the key. */
+interface Shortcut {
+  readonly root: string;
+  repeat: Repeat | undefined;
 }
 
 function s3Transfer(aws: Aws, store: Store): Transfer {
   const sending = { abortSignal: aws.signal };
   const clients = new Map<string, Promise<S3Client>>();
-  const shortcuts = new Map<string, DirectGet>();
+  const shortcuts = new Map<string, Shortcut>();
   let sdk: Promise<Sdk> | undefined;
 
   async function send<T>(
@@ -82,10 +92,12 @@ function s3Transfer(aws: Aws, store: Store): Transfer {
       command.middlewareStack.add(
         (next) => async (args) => {
           const result = await next(args);
-          await save({ body: result.output.Body as Readable, size: result.output.ContentLength }, file);
+          await save(result.output.Body as Readable, result.output.ContentLength, file);
+          const [sent, key] = [args.request as SentRequest, encodeKey(target.Key)];
           // A caller's own client may have middleware that every request needs.
-          if (!shortcuts.has(target.Bucket) && !aws.options.s3Client) {
-            shortcuts.set(target.Bucket, await directGet(client, args.request as SentRequest, target.Key, aws.signal));
+          if (!shortcuts.has(target.Bucket) && !aws.options.s3Client && sent.path.endsWith(key)) {
+            const root = sent.path.slice(0, -key.length);
+            shortcuts.set(target.Bucket, { root, repeat: await repeater(client, sent, aws.signal) });
           }
           return result;
         },
@@ -97,9 +109,15 @@ function s3Transfer(aws: Aws, store: Store): Transfer {
   return {
     async download(path, file) {
       const { bucket, key } = splitS3(path);
+      const shortcut = shortcuts.get(bucket);
+      if (!shortcut?.repeat) return downloadBySdk(path, file);
       try {
-        const found = await shortcuts.get(bucket)?.(key);
-        if (found) return await save(found, file).then(() => found.etag);
+        const { statusCode, headers, body } = await shortcut.repeat({ path: shortcut.root + encodeKey(key) });
+        if (statusCode === 200)
+          return await save(body, Number(headers["content-length"]), file).then(() => headers.etag);
+        body.destroy();
+        // In case it is the shortcut that S3 refuses, no object is asked for twice again.
+        if (statusCode === 400 || statusCode === 403) shortcut.repeat = undefined;
       } catch {
         // The SDK tries again, and explains what still fails.
       }

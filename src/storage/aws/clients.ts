@@ -14,6 +14,7 @@ import {
   stsEndpoint,
   uploadChecksums,
 } from "./settings.ts";
+import { shortcuts } from "./shortcut.ts";
 import { askCaller, type Credentials, credentialChain, quietly } from "./sign-in.ts";
 import { openTransport } from "./transport.ts";
 
@@ -32,6 +33,8 @@ export interface Aws {
   glue(region?: string): Promise<GlueClient>;
   s3(region?: string): Promise<S3Client>;
   athena(): Promise<AthenaClient>;
+  /** Makes a request of a kind that is made often, at less cost than `client.send` alone. */
+  readonly call: ReturnType<typeof shortcuts>;
   /** Signs in, or gives the credentials of the last time while they hold. Throws where there are none. */
   credentials(service: Service): Promise<Credentials>;
   /** The account of Glue's credentials, where it can be learnt. Long-lived keys cost one request to STS for it. */
@@ -131,6 +134,7 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     signal,
     settings,
     credentials,
+    call: shortcuts(signal, (client) => owned.includes(client as SdkClient)),
     glue: (region) =>
       clientFor("glue", region, options.glueClient, async (config) => {
         const { GlueClient } = await import("@aws-sdk/client-glue");

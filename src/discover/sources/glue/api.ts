@@ -2,6 +2,7 @@ import type { Catalog, Database, GlueClient, Partition, SchemaReference, Segment
 import pLimit from "p-limit";
 import { type Aws, DEFAULT_CONCURRENCY } from "../../../storage/aws/clients.ts";
 import { explainAwsError } from "../../../storage/aws/errors.ts";
+import type { Answer, Call } from "../../../storage/aws/shortcut.ts";
 import { interleave } from "./interleave.ts";
 
 /** A database in some account and region. Without them, in the caller's. */
@@ -21,6 +22,17 @@ const SHORT_PAGES = 4;
 
 type Sdk = typeof import("@aws-sdk/client-glue");
 type Request = readonly [action: string, resource: string, region?: string];
+
+/** An answer as the SDK would give it. One with a null, which the SDK leaves out, or with no JSON, is left to the SDK. */
+function plainJson<Output>({ body }: Answer<Buffer>): Output | undefined {
+  const json = body.toString();
+  if (!json.startsWith("{") || /(?<!\\)":\s*null|[[,]\s*null/.test(json)) return undefined;
+  try {
+    return JSON.parse(json);
+  } catch {
+    return undefined;
+  }
+}
 
 export type GlueApi = ReturnType<typeof glueApi>;
 
@@ -52,12 +64,20 @@ export function glueApi(aws: Aws) {
     } while (token);
   }
 
+  /** For the calls that a build makes by the hundred. Their times stay numbers, and we read none. */
+  function often<Output>(client: GlueClient, route: string, input: object, bySdk: Call<Output>["bySdk"]) {
+    return aws.call<Output>(client, { route, changes: { body: JSON.stringify(input) }, read: plainJson, bySdk });
+  }
+
   function partitionPages(database: DatabaseAddress, TableName: string, columns: boolean, Segment?: Segment) {
     const { Region, ...address } = database;
     const input = { ...address, TableName, Segment, MaxResults: PARTITIONS_A_PAGE, ExcludeColumnSchema: !columns };
-    return pages(["GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region], (client, sdk, NextToken) =>
-      client.send(new sdk.GetPartitionsCommand({ ...input, NextToken }), options),
-    );
+    return pages(["GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region], (client, sdk, NextToken) => {
+      const page = { ...input, NextToken };
+      return often(client, "GetPartitions", page, (watched) =>
+        client.send(watched(new sdk.GetPartitionsCommand(page)), options),
+      );
+    });
   }
 
   return {
@@ -92,9 +112,12 @@ export function glueApi(aws: Aws) {
     },
 
     async *tables({ Region, ...address }: DatabaseAddress): AsyncGenerator<Table[]> {
-      const answers = pages(["GetTables", `database ${address.DatabaseName}`, Region], (client, sdk, NextToken) =>
-        client.send(new sdk.GetTablesCommand({ ...address, MaxResults: TABLES_A_PAGE, NextToken }), options),
-      );
+      const answers = pages(["GetTables", `database ${address.DatabaseName}`, Region], (client, sdk, NextToken) => {
+        const page = { ...address, MaxResults: TABLES_A_PAGE, NextToken };
+        return often(client, "GetTables", page, (watched) =>
+          client.send(watched(new sdk.GetTablesCommand(page)), options),
+        );
+      });
       for await (const page of answers) yield page.TableList ?? [];
     },
 
