@@ -9,6 +9,7 @@ import { type FillOptions, fillDraft } from "./fill.ts";
 import { MirrorStage } from "./mirror/mirror-stage.ts";
 import { type OpenOutput, type OutputOptions, withOutput } from "./open-output.ts";
 import { temporaryWorkspace } from "./outputs/output.ts";
+import { inTurn } from "./outputs/turns.ts";
 import type { RefreshScope } from "./refresh-scope.ts";
 import { type BuildReport, changesOf } from "./report.ts";
 import { Writer } from "./writer.ts";
@@ -19,7 +20,7 @@ type Settings = Omit<BuildOptions, "out">;
 
 /**
  * Builds or rebuilds a catalog. The output is replaced whole or not at all: when this throws, it is untouched. A table
- * that fails keeps its last good version, and is among the report's `problems`.
+ * that fails keeps its last good version, and is among the report's `problems`. It waits its turn behind a refresh.
  *
  * @example
  * const { tables, problems, changes } = await buildCatalog({ out: "catalog.duckdb", include: ["^sales$"] });
@@ -27,7 +28,7 @@ type Settings = Omit<BuildOptions, "out">;
 export async function buildCatalog(options: BuildOptions): Promise<BuildReport> {
   checkProxy(options.proxy);
   const settings = { ...options, format: options.format ?? "duckdb" };
-  return withOutput(settings, (opened) => buildInto(opened, settings));
+  return inTurn("build", options, () => withOutput(settings, (opened) => buildInto(opened, settings)));
 }
 
 /** Builds the script and hands it over once it is whole. There is no earlier output to keep anything from. */

@@ -8,8 +8,9 @@ import { holdsAwsKeys } from "../model/location.ts";
 import { attachExisting, type Existing, type OpenFile, type OutputFormat } from "./existing-file.ts";
 import { openLocalOutput } from "./outputs/local-output.ts";
 import type { Output } from "./outputs/output.ts";
+import type { RunKind, TurnOptions } from "./outputs/turns.ts";
 
-export interface OutputOptions extends SessionOptions {
+export interface OutputOptions extends SessionOptions, Pick<TurnOptions, "waitTimeout"> {
   /** A local path or `s3://bucket/key`. */
   readonly out: string;
   /** A DuckDB database, which is the default, or a script for `duckdb -init`. */
@@ -18,6 +19,11 @@ export interface OutputOptions extends SessionOptions {
   readonly versioned?: boolean;
   /** Report what would be built, and write nothing. */
   readonly dryRun?: boolean;
+}
+
+export interface OutputRequest extends OutputOptions {
+  /** The default is `build`. */
+  readonly run?: RunKind;
 }
 
 export interface OpenOutput {
@@ -32,19 +38,19 @@ export function sessionFor(options: Omit<OutputOptions, "out">): Promise<Session
   return openSession({ ...options, cache: options.dryRun && options.cache !== false ? "read-only" : options.cache });
 }
 
-async function outputAt(options: OutputOptions, session: Session): Promise<Output> {
+async function outputAt(options: OutputRequest, session: Session): Promise<Output> {
   const { out, versioned } = options;
   if (holdsAwsKeys(out)) throw new UsageError("--out holds AWS keys; take them out, leaving s3://bucket/key.");
-  if (!/^[a-z][a-z0-9]*:\/\//i.test(out)) return openLocalOutput(out, options);
+  if (!/^[a-z][a-z0-9]*:\/\//i.test(out)) return openLocalOutput(options);
   if (versioned) throw new UsageError("--versioned makes a symbolic link, so --out must be a local path.");
-  return (await import("./outputs/s3-output.ts")).openS3Output(out, session, options.dryRun);
+  return (await import("./outputs/s3-output.ts")).openS3Output(out, session, options.dryRun, options.run);
 }
 
 /** Locks the output, unless this is a dry run, and attaches what stands there, for as long as `use` runs. */
 export async function withOutput<T>(
-  options: OutputOptions,
+  options: OutputRequest,
   use: (opened: OpenOutput) => Promise<T>,
-  openOutput: (options: OutputOptions, session: Session) => Promise<Output> = outputAt,
+  openOutput: (options: OutputRequest, session: Session) => Promise<Output> = outputAt,
 ): Promise<T> {
   const warn = (message: string) => options.onProgress?.({ kind: "warning", message });
   const session = await sessionFor(options);

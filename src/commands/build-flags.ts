@@ -18,7 +18,7 @@ export const buildFlags = {
     value: "KIND:NAME",
     describe: "First wait until this workflow:NAME or crawler:NAME is not running",
   },
-  waitTimeout: { type: "duration", default: "1h", describe: "Fail if --wait-for takes longer" },
+  waitTimeout: { type: "duration", default: "1h", describe: "Fail if --wait-for, or a running refresh, takes longer" },
   ...sqlFlag,
   ...emitFlags,
   ...mirrorFlags,

@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { refreshCatalog } from "../../src/build/refresh-catalog.ts";
 import { CLI, spawnCli } from "../support/cli.ts";
 import { spawnProgram } from "../support/process.ts";
 import { awsLake, inFile, localLake } from "./lakes.ts";
@@ -90,6 +91,21 @@ test("two runs in one process exclude each other, and an abort leaves nothing be
   controller.abort();
   await expect(first).rejects.toMatchObject({ name: "AbortError" });
   expect(await lake.files()).toEqual(["db/t/a"]);
+  expect(fs.readdirSync(lake.outFolder)).toEqual(["catalog.duckdb"]);
+});
+
+test.each(["duckdb", "sql"])("a build of %s waits its turn behind a refresh, for a time", async (format) => {
+  const lake = await awsLake();
+  for (const table of ["db.t", "other.u"]) lake.table(table);
+  await lake.build({ format });
+  lake.put("other.u", "b");
+  const { reached, resume } = pauseListings(lake.aws);
+  const refresh = refreshCatalog({ ...lake.options, out: lake.out, tables: ["db.t"] });
+  await reached;
+  await expect(lake.build({ format, waitTimeout: 0 })).rejects.toMatchObject({ code: "wait-timeout" });
+  const onProgress = (event) => event.message?.startsWith("Waiting for another run") && resume();
+  const [built] = await Promise.all([lake.build({ format, onProgress }), refresh]);
+  expect(built.changes).toMatchObject({ added: [], filesAdded: 1 });
   expect(fs.readdirSync(lake.outFolder)).toEqual(["catalog.duckdb"]);
 });
 
@@ -190,6 +206,24 @@ describe("an s3:// output", () => {
     await expect(build).rejects.toMatchObject({ code: "output-changed" });
     await expect(lake.build({ out })).rejects.toThrow(/not a DuckDB database/);
     expect(String(lake.aws.get(out))).toBe("theirs");
+  });
+
+  test("that another machine refreshed meanwhile is built again", async () => {
+    const lake = await uploadingLake();
+    lake.table("other.u");
+    await lake.build({ out });
+    lake.put("db.t", "b");
+    const { reached, resume } = pauseListings(lake.aws);
+    const build = lake.build({ out });
+    await reached;
+    // Runs lock each other out through the temporary folder.
+    const refresh = spawnCli(["refresh", "other.u", "--out", out], { env: { ...lake.aws.env, TMPDIR: lake.folder } });
+    expect(await refresh.finished).toMatchObject({ code: 0 });
+    resume();
+    await build;
+    expect(lake.aws.count({ operation: "PutObject", status: 412 })).toBe(1);
+    fs.writeFileSync(lake.out, lake.aws.get(out));
+    expect(await lake.files()).toEqual(["db/t/a", "db/t/b", "other/u/a"]);
   });
 
   test("that cannot be read or written names the permission", async () => {

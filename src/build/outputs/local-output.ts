@@ -2,9 +2,10 @@ import * as fs from "node:fs";
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { CatalogError, messageOf } from "../../model/errors.ts";
 import { normaliseLocation } from "../../model/location.ts";
-import type { OutputOptions } from "../open-output.ts";
-import { type ExistingFile, lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
+import type { OutputRequest } from "../open-output.ts";
+import { type ExistingFile, lockedWorkspace, type Output, temporaryWorkspace } from "./output.ts";
 import { assertNoOwnWriter } from "./own-writer.ts";
+import { OutputTakenError } from "./turns.ts";
 import { currentVersion, removeOldVersions, stageVersion } from "./versions.ts";
 
 const LOG_SUFFIXES = [".wal", ".wal.checkpoint", ".wal.recovery"];
@@ -14,8 +15,8 @@ const MOST_LINKS = 40;
 const INCOMING = "incoming";
 const logAside = (folder: string, index: number) => join(folder, `log-${index}`);
 
-export async function openLocalOutput(out: string, options: OutputOptions): Promise<Output> {
-  const { versioned, dryRun, onProgress } = options;
+export async function openLocalOutput(options: OutputRequest): Promise<Output> {
+  const { out, versioned, dryRun, onProgress } = options;
   const path = followLinks(resolve(out));
   if (options.format !== "sql") assertDuckDBCanOpen(path);
   assertReplaceable(path, out);
@@ -28,7 +29,7 @@ export async function openLocalOutput(out: string, options: OutputOptions): Prom
   if (!dryRun) fs.mkdirSync(dirname(path), { recursive: true });
   const workspace = dryRun
     ? temporaryWorkspace()
-    : await lockedWorkspace(path, out, (folder) => restoreLogs(folder, logPaths()));
+    : await lockedWorkspace(path, options, (folder) => restoreLogs(folder, logPaths()));
   const state = () => [path, ...logPaths().map((log) => log.path)].map(stampOf).join();
   const stateAtStart = state();
   const logs = logPaths().filter((log) => fs.existsSync(log.path));
@@ -39,7 +40,7 @@ export async function openLocalOutput(out: string, options: OutputOptions): Prom
     if (old) copyPermissions(old, staged);
     sync(staged);
     assertNoOwnWriter(path, out);
-    if (state() !== stateAtStart) throw outputChanged(out);
+    if (state() !== stateAtStart) throw new OutputTakenError("output-changed", out);
     const previous = currentVersion(path);
     const linked = versioned || previous !== undefined;
     const incoming = join(workspace.folder, INCOMING);

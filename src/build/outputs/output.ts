@@ -1,8 +1,8 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { basename, dirname, join } from "node:path";
-import { CatalogError } from "../../model/errors.ts";
 import { takeLock } from "./lock.ts";
+import { OutputTakenError, type RunKind } from "./turns.ts";
 
 /** What stands at the output now, as local files. */
 export interface ExistingFile {
@@ -31,11 +31,6 @@ export interface Output extends Workspace {
   publish(staged: string): Promise<void>;
 }
 
-export function outputChanged(label: string): CatalogError {
-  const message = `Another run or program changed ${label} during this build, which therefore changed nothing; build again.`;
-  return new CatalogError("output-changed", message);
-}
-
 const removeFolder = (folder: string) => rmSync(folder, { recursive: true, force: true });
 
 /** The hidden file or folder `.NAME.suffix` beside a path. */
@@ -46,11 +41,14 @@ function hiddenBeside(path: string, suffix: string): string {
 /** Locks `path` against other runs. `recover` sees what a dead run left in the folder before that is cleared. */
 export async function lockedWorkspace(
   path: string,
-  label: string,
+  { out, run }: { readonly out: string; readonly run?: RunKind },
   recover?: (folder: string) => void,
 ): Promise<Workspace> {
-  const release = await takeLock(hiddenBeside(path, "lock"), label);
   const folder = hiddenBeside(path, "building");
+  // Shows that the lock is a build's. In the moment before it is written, a build that comes next tries once more.
+  const buildMarker = join(folder, "is-build");
+  const release = await takeLock(hiddenBeside(path, "lock"));
+  if (!release) throw new OutputTakenError("locked", out, existsSync(buildMarker) ? "build" : "refresh");
   const clear = () => {
     recover?.(folder);
     removeFolder(folder);
@@ -58,6 +56,7 @@ export async function lockedWorkspace(
   try {
     clear();
     mkdirSync(folder, { mode: 0o700 });
+    if (run !== "refresh") writeFileSync(buildMarker, "");
   } catch (error) {
     release();
     throw error;

@@ -3,19 +3,29 @@ import { createReadStream, lstatSync, mkdirSync } from "node:fs";
 import { readFile, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, posix } from "node:path";
+import { HeadObjectCommand } from "@aws-sdk/client-s3";
 import { Upload } from "@aws-sdk/lib-storage";
 import type { Session } from "../../discover/session.ts";
 import { CatalogError, UsageError } from "../../model/errors.ts";
 import { splitS3 } from "../../model/location.ts";
 import { explainAwsError } from "../../storage/aws/errors.ts";
 import { objectAt } from "../../storage/scan/list-objects.ts";
-import { lockedWorkspace, type Output, outputChanged, temporaryWorkspace } from "./output.ts";
+import { lockedWorkspace, type Output, temporaryWorkspace } from "./output.ts";
+import { OutputTakenError, type RunKind } from "./turns.ts";
 
 /** S3's answers to a conditional write that another writer got ahead of. */
 const CONFLICTS = ["PreconditionFailed", "ConditionalRequestConflict", "NoSuchKey"];
 
+/** The object's metadata says under this name what kind of run uploaded it. */
+const RUN_METADATA = "glue-duckdb-run";
+
 /** Runs on one machine exclude each other by a lock. Between machines, the upload is conditional on the old ETag. */
-export async function openS3Output(out: string, session: Session, dryRun = false): Promise<Output> {
+export async function openS3Output(
+  out: string,
+  session: Session,
+  dryRun = false,
+  run: RunKind = "build",
+): Promise<Output> {
   if (!/^s3:\/\/[^/]+\/.*[^/]$/.test(out)) {
     throw new UsageError(`--out takes a local path or s3://bucket/key with a file's name, not ${out}.`);
   }
@@ -24,7 +34,7 @@ export async function openS3Output(out: string, session: Session, dryRun = false
   const { bucket: Bucket, key: Key } = splitS3(out);
   const { endpoint } = await aws.settings("s3");
   const id = createHash("sha256").update(`${endpoint} ${out}`).digest("hex").slice(0, 32);
-  const workspace = dryRun ? temporaryWorkspace() : await lockedWorkspace(join(privateFolder(), id), out);
+  const workspace = dryRun ? temporaryWorkspace() : await lockedWorkspace(join(privateFolder(), id), { out, run });
   const download = join(workspace.folder, "download");
   let etag: string | undefined;
   try {
@@ -36,13 +46,14 @@ export async function openS3Output(out: string, session: Session, dryRun = false
   }
 
   async function publish(staged: string): Promise<void> {
+    const client = await aws.s3((await store.bucketOf(out))?.region);
+    const target = { Bucket, Key, RequestPayer: aws.options.requesterPays ? ("requester" as const) : undefined };
     const upload = new Upload({
-      client: await aws.s3((await store.bucketOf(out))?.region),
+      client,
       params: {
-        Bucket,
-        Key,
+        ...target,
         Body: createReadStream(staged),
-        RequestPayer: aws.options.requesterPays ? "requester" : undefined,
+        Metadata: { [RUN_METADATA]: run },
         ...(etag === undefined ? { IfNoneMatch: "*" } : { IfMatch: etag }),
       },
     });
@@ -55,7 +66,12 @@ export async function openS3Output(out: string, session: Session, dryRun = false
       }
       // Where only the answer to our upload was lost, the SDK's retry conflicts with that very upload.
       const current = await store.read(out).catch(() => undefined);
-      if (!current || !(await readFile(staged)).equals(current)) throw outputChanged(out);
+      if (current && (await readFile(staged)).equals(current)) return;
+      const winner = await client
+        .send(new HeadObjectCommand(target), { abortSignal: aws.signal })
+        .catch(() => undefined);
+      const by = winner?.Metadata?.[RUN_METADATA] === "refresh" ? "refresh" : undefined;
+      throw new OutputTakenError("output-changed", out, by);
     }
   }
 

@@ -55,7 +55,7 @@ function readObject(keys, { key, operation, headers }) {
   if (operation === "GetObject" && ["GLACIER", "DEEP_ARCHIVE"].includes(storageClass) && restored !== true) {
     throw new AwsError("InvalidObjectState", "The operation is not valid for the object's storage class", 403);
   }
-  const described = { etag, "last-modified": modified.toUTCString(), "accept-ranges": "bytes" };
+  const described = { etag, "last-modified": modified.toUTCString(), "accept-ranges": "bytes", ...object.metadata };
   const [range, first, last] = /^bytes=(\d*)-(\d*)$/.exec(headers.range ?? "") ?? [];
   if (!range) return { headers: described, body };
 
@@ -68,7 +68,8 @@ function readObject(keys, { key, operation, headers }) {
 
 function writeObject(keys, { key, headers }, body) {
   checkConditions(keys.get(toBytes(key)), headers);
-  const object = storedObject(body);
+  const metadata = Object.fromEntries(Object.entries(headers).filter(([name]) => name.startsWith("x-amz-meta-")));
+  const object = { ...storedObject(body), metadata };
   keys.set(toBytes(key), object);
   return object.etag;
 }
