@@ -13,6 +13,7 @@ import { createStore } from "../storage/create-store.ts";
 import type { Store } from "../storage/store.ts";
 import { type CachedListOptions, listCached } from "./listing/cached-listing.ts";
 import { type FileTypeOptions, learnFileTypes } from "./metadata/parquet/file-types.ts";
+import { checkZstdEnds } from "./metadata/zstd-ends.ts";
 import { findInSources } from "./sources/find-in-sources.ts";
 import type { DiscoveryContext, SourceTable } from "./sources/source.ts";
 import { glueOrigin, otherSources, type SourceOptions, usesGlue } from "./sources/source-kinds.ts";
@@ -68,10 +69,15 @@ export class Session {
     return this.#cache.memo(locations);
   }
 
-  /** The table with its Parquet files' types, where reading footers is worth it. */
-  withFileTypes(table: TableSnapshot, options: FileTypeOptions, context = this.context()): Promise<TableSnapshot> {
+  /** The table with its Parquet files' types, where reading footers is worth it. Throws if a zstd file is cut off. */
+  async withFileTypes(
+    table: TableSnapshot,
+    options: FileTypeOptions,
+    context = this.context(),
+  ): Promise<TableSnapshot> {
     const locations = [table.definition.location, ...table.buckets.map(({ name }) => `s3://${name}`)];
-    return learnFileTypes(table, context, () => this.memo(locations), options);
+    const memo = () => this.memo(locations);
+    return learnFileTypes(await checkZstdEnds(table, context, memo), context, memo, options);
   }
 
   /** One table's definition, in any letter case. Live Glue is asked last, and for that table alone. */

@@ -1,3 +1,4 @@
+import type { TextCodec } from "./codecs.ts";
 import type { CsvFormat, DelimitedFormat, JsonFormat } from "./formats.ts";
 import type { SpellingName } from "./spellings.ts";
 
@@ -24,7 +25,7 @@ export interface KeyDecoding extends NamedDecoding {
 
 interface CrawledText {
   /** Set only where the file's extension does not tell. */
-  readonly compression?: "gzip" | "zstd" | "uncompressed";
+  readonly compression?: TextCodec;
   /** On the table's format alone: the SerDe that gives the same rows, or why none does. */
   readonly athena?: DelimitedFormat | CsvFormat | JsonFormat | { readonly kind: "none"; readonly reason: string };
 }

@@ -6,8 +6,8 @@ import { rename } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { createGunzip, gzipSync } from "node:zlib";
 import { Decompress } from "fzstd";
+import { type TextCodec, textCodecOf } from "../../model/codecs.ts";
 import { CatalogError, messageOf } from "../../model/errors.ts";
-import { traitsOf } from "../../model/format-traits.ts";
 import type { FileFormat } from "../../model/formats.ts";
 
 interface Codec {
@@ -25,7 +25,7 @@ const ZSTD_MAGIC = Buffer.from("28b52ffd", "hex");
 const ZSTD_FRAME_HEADER = Buffer.from([...ZSTD_MAGIC, 0x00, 0x38]);
 const ZSTD_BLOCK_HEADER_BYTES = 3;
 
-const CODECS = {
+const CODECS: Readonly<Record<TextCodec, Codec>> = {
   uncompressed: { unpack: (file) => createReadStream(file), pack: (bytes) => bytes },
   gzip: {
     unpack(file) {
@@ -37,13 +37,13 @@ const CODECS = {
     pack: (bytes) => gzipSync(bytes, { level: 1 }),
   },
   zstd: { unpack: unpackZstd, pack: asZstdFrames },
-} satisfies Record<string, Codec>;
+};
 
 /** Readies `file`, the local copy of `path`, for DuckDB: it must be whole, and its text is made valid UTF-8 in place. */
 export async function prepareText(file: string, path: string, format: FileFormat): Promise<void> {
-  if (traitsOf(format).files !== "text") return;
-  const name = codecOf(path, format);
-  const codec: Codec = CODECS[name];
+  const name = textCodecOf(path, format);
+  if (!name) return;
+  const codec = CODECS[name];
   // A crawl takes UTF-8 alone, and in Latin-1 every byte is a character.
   const mends = !format.kind.startsWith("crawled") && !("encoding" in format && format.encoding);
   if (name === "uncompressed" && !mends) return;
@@ -67,12 +67,6 @@ export async function prepareText(file: string, path: string, format: FileFormat
   }
   await pipeline(mendedChunks, createWriteStream(`${file}.mended`));
   await rename(`${file}.mended`, file);
-}
-
-function codecOf(path: string, format: FileFormat): keyof typeof CODECS {
-  if ("compression" in format && format.compression) return format.compression;
-  if (/\.gz$/i.test(path)) return "gzip";
-  return /\.zst$/i.test(path) ? "zstd" : "uncompressed";
 }
 
 /** With U+FFFD for each fault. Java takes an encoded surrogate for one fault, where JavaScript sees three. */

@@ -1,4 +1,5 @@
 import type { Sql } from "../../duckdb/sql.ts";
+import { codecByName } from "../../model/codecs.ts";
 import type { Partition } from "../../model/snapshot.ts";
 
 /** What is known of a table's text files, and what their sizes allow. */
@@ -14,8 +15,6 @@ export interface TextFiles {
 }
 
 const MIB = 1024 * 1024;
-/** The endings by which DuckDB unpacks a file. */
-const COMPRESSED = /\.(gz|zst)$/i;
 /** Logs shrink to between a fifth and a fortieth, and a line is as long as its file only where objects are joined. */
 const MAX_COMPRESSION_RATIO = 100;
 /** DuckDB's own default. It leaves room for a small file that is overwritten after the build. */
@@ -29,7 +28,7 @@ export function textFilesOf(partitions: readonly Partition[]): TextFiles {
   for (const { prefix, files } of partitions) {
     count += files.length;
     for (const { name, size } of files) {
-      const isCompressed = COMPRESSED.test(name || prefix);
+      const isCompressed = codecByName(name || prefix) !== "uncompressed";
       anyCompressed ||= isCompressed;
       longest = Math.max(longest, isCompressed ? size * MAX_COMPRESSION_RATIO : size);
     }
