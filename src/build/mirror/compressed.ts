@@ -1,1 +1,0 @@
-export { prepareText as assertWhole } from "./staged-text.ts";
