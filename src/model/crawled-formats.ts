@@ -49,8 +49,6 @@ export interface CsvLayout {
    * from data, so that the reader can notice a file that has since been given another.
    */
   readonly header?: readonly string[];
-  /** Each file must hold that header. Set where no column has a type that would tell a new header from data. */
-  readonly requiresHeader?: boolean;
   /**
    * What becomes of a row labelled as a total. It is `skipped` where the sample had one that added up, and `refused`
    * where the sample had none. If absent, it is data.

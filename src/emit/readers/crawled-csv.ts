@@ -1,8 +1,8 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column } from "../../model/columns.ts";
-import { type CrawledCsvFormat, namesOfAHeader } from "../../model/crawled-formats.ts";
+import type { CrawledCsvFormat } from "../../model/crawled-formats.ts";
 import type { Quoting } from "../../model/csv-quoting.ts";
-import { renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
+import { headerCheck, headerRequirement, renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
 import { recordPattern, splitPadded, splitQuoted } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
@@ -12,6 +12,7 @@ import {
   bufferBytes,
   FILES_PER_QUOTED_SCAN,
   fieldName,
+  fieldNames,
   fieldsOfLines,
   type Scanner,
 } from "./text-scan.ts";
@@ -21,9 +22,9 @@ const MAX_ROW_BYTES = 2_000_000;
 
 /** Reads every field as text, by position, and then checks and casts it. */
 export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Column[], files: TextFiles): Reader {
-  const { width, parser, header } = format;
+  const { width, parser } = format;
   const separator = text(format.separator);
-  const cells = Array.from({ length: parser ? width + 1 : width }, (_, index) => fieldName(index));
+  const cells = fieldNames(parser ? width + 1 : width);
 
   const blank = (some: readonly Sql[]) => sql`regexp_full_match(concat(${join(some)}), '[ \\t]*')`;
   const used = new Set(format.fields.map((field) => field.index));
@@ -32,7 +33,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
   const wrongRow = (fault: string) => unlikeSample(text(': the row "'), row, text(`" has ${fault}`));
   const checks = [
     sql`WHEN ${blank(cells)} THEN false`,
-    ...(header ? [headerCheck(header, cells.slice(0, width), row)] : []),
+    ...headerCheck(format, row),
     ...totalsCheck(format, row),
     ...(parser ? [sql`WHEN ${fieldName(width - 1)} IS NULL THEN ${wrongRow("too few fields")}`] : []),
     ...(unused.length > 0 ? [sql`WHEN NOT ${blank(unused)} THEN ${wrongRow("a value outside the columns")}`] : []),
@@ -44,7 +45,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
     ...scanner(format, cells, files),
     layers: [
       ...(parser ? cellsOfLines(format, files) : []),
-      ...(header && format.requiresHeader ? headerRequirement(header, cells.slice(0, width), files) : []),
+      ...headerRequirement(format, files),
       { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
     ],
     columns: decodeByName(columns, format.fields, ({ name, type }, field) =>
@@ -98,38 +99,4 @@ function cellsOfLines(format: CrawledCsvFormat, files: TextFiles): Layer[] {
 /** `trim` is slow, so it sees only the cells that need it. */
 function trimmedOrNull(cell: Sql): Sql {
   return sql`CASE WHEN ${cell} ^@ ' ' OR suffix(${cell}, ' ') THEN nullif(trim(${cell}, ' '), '') WHEN ${cell} <> '' THEN ${cell} END`;
-}
-
-const foldedCells = (cells: readonly Sql[]) =>
-  sql`[${join(cells.map((cell) => sql`lower(trim(coalesce(${cell}, ''), ' '))`))}]`;
-const foldedNames = (names: readonly string[]) => sql`[${join(names.map((name) => sql`lower(${text(name)})`))}]`;
-
-/** Fails on a file in which no row is the header. DuckDB numbers no rows, so it cannot just look at the first. */
-function headerRequirement(header: readonly string[], cells: readonly Sql[], { keys = [] }: TextFiles): Layer[] {
-  const isHeader = sql`CASE WHEN ${mayBeHeader(header, cells)} THEN ${foldedCells(cells)} = ${foldedNames(header)} END`;
-  // A filter passes a window only on the columns that partition it, so without the keys none would prune.
-  const found = sql`bool_or(${isHeader}) OVER (PARTITION BY ${join([sql`filename`, ...keys])})`;
-  const fault = text(" has the header of another layout than the one that the crawl read. Build the catalog again.");
-  return [
-    { select: sql`*, ${found} AS has_header` },
-    { select: sql`*`, where: sql`CASE WHEN has_header THEN true ELSE error(concat(filename, ${fault})) END` },
-  ];
-}
-
-/** Drops the header, and fails on another one, under which the fields would fill the wrong columns. */
-function headerCheck(header: readonly string[], cells: readonly Sql[], row: Sql): Sql {
-  const names = foldedNames(header.filter(Boolean));
-  const advice = text('", which is not the one that the crawl read. Build the catalog again.');
-  return sql`WHEN CASE WHEN ${mayBeHeader(header, cells)}
-        THEN len(list_intersect(${foldedCells(cells)}, ${names})) >= ${namesOfAHeader(header)} END
-      THEN CASE WHEN ${foldedCells(cells)} = ${foldedNames(header)} THEN false
-        ELSE error(concat(filename, ' has the header "', ${row}, ${advice})) END`;
-}
-
-/** A cheap test of two cells, which most rows of data fail. It avoids `trim`, which is slow. */
-function mayBeHeader(header: readonly string[], cells: readonly Sql[]): Sql {
-  const squeezed = (value: Sql) => sql`lower(replace(${value}, ' ', ''))`;
-  const named = cells.filter((_, index) => header[index] !== "").slice(0, 2);
-  const suspect = named.map((cell) => sql`contains(${squeezed(text(header.join()))}, ${squeezed(cell)})`);
-  return join(suspect, " OR ");
 }

@@ -100,7 +100,7 @@ function needsOneLineEnd({ headerLines = 0 }: LineFormat): boolean {
   return headerLines > 1;
 }
 
-function fieldNames(count: number): Sql[] {
+export function fieldNames(count: number): Sql[] {
   return Array.from({ length: count }, (_, index) => fieldName(index));
 }
 

@@ -32,8 +32,8 @@ export function fileColumns(files: readonly Probed<ObjectVersion>[]): FileColumn
     const found = [...kinds.values()].join(", but ");
     throw new CatalogError("mixed-formats", `${found}; keep one format under the table's prefix.`);
   }
-  const texts = files.flatMap(({ path, size, content }) =>
-    content.kind === "csv" || content.kind === "json" ? [{ path, size, content }] : [],
+  const texts = files.flatMap(({ path, content }) =>
+    content.kind === "csv" || content.kind === "json" ? [{ path, content }] : [],
   );
   if (texts.length > 0) return textTable(texts);
   const footers = files.flatMap(({ path, content }) => (content.kind === "parquet" ? [{ path, ...content }] : []));

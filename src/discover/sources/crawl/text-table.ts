@@ -1,5 +1,4 @@
 import type { CrawledFormat, KeyDecoding } from "../../../model/crawled-formats.ts";
-import { folderOf } from "../../../model/location.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import { settleFields } from "../../metadata/samples/column-types.ts";
 import type { CsvSample } from "../../metadata/samples/csv-sample.ts";
@@ -13,7 +12,6 @@ export type Sample = CsvSample | JsonSample;
 /** Files with equal samples share one sample object, so the work here follows the distinct ones. */
 interface SampledFile {
   readonly path: string;
-  readonly size: number;
   readonly content: Sample;
 }
 
@@ -22,9 +20,6 @@ interface SampledFile {
  * closed, without an error.
  */
 const MAX_STRICT_FILES = 2;
-
-/** Looking for each file's header holds all rows in memory and prunes no file, so it is for small, unpartitioned tables. */
-const MAX_BYTES_TO_REQUIRE_HEADER = 16 * 1024 * 1024;
 
 /** The columns of text files of one kind, and how each file fills them. */
 export function textTable(files: readonly SampledFile[]): FileColumns {
@@ -51,12 +46,9 @@ export function textTable(files: readonly SampledFile[]): FileColumns {
     files.length > MAX_STRICT_FILES && samples.every((sample) => sample.kind === "csv" && sample.singleLines);
   // Where one file has `Total` as an ordinary value, the others may have it past their samples.
   const totalIsData = samples.some((sample) => sample.kind === "csv" && !sample.layout.totals);
-  const isSmall =
-    new Set(files.map(({ path }) => folderOf(path))).size === 1 &&
-    files.reduce((sum, { size }) => sum + size, 0) <= MAX_BYTES_TO_REQUIRE_HEADER;
   const distinct = new Map<string, { format: CrawledFormat }>();
   const readings = samples.map((sample, index) => {
-    const format = formatFor(sample, decodings[index] as KeyDecoding[], { byLine, totalIsData, isSmall });
+    const format = formatFor(sample, decodings[index] as KeyDecoding[], { byLine, totalIsData });
     const key = JSON.stringify(format);
     const reading = distinct.get(key) ?? { format };
     distinct.set(key, reading);
@@ -76,7 +68,6 @@ export function textTable(files: readonly SampledFile[]): FileColumns {
 interface TableFacts {
   readonly byLine: boolean;
   readonly totalIsData: boolean;
-  readonly isSmall: boolean;
 }
 
 function formatFor(sample: Sample, decodings: readonly KeyDecoding[], table: TableFacts): CrawledFormat {
@@ -90,12 +81,10 @@ function formatFor(sample: Sample, decodings: readonly KeyDecoding[], table: Tab
     return index === undefined ? [] : [{ index, ...decoding }];
   });
   const { totals, ...layout } = sample.layout;
-  const isAllText = fields.every(({ spelling }) => !spelling);
   return {
     kind: "crawled-csv",
     ...layout,
     ...((totals === "skipped" || !table.totalIsData) && { totals }),
-    ...(layout.header && isAllText && table.isSmall && { requiresHeader: true }),
     ...(table.byLine && { parser: "lines" }),
     ...packing,
     fields,

@@ -62,6 +62,35 @@ test.each(ENGINES)("a wholly renamed header is no row on DuckDB %s", async (vers
   }
 });
 
+test.each(ENGINES)("nor is it in a partitioned table, which still prunes, on DuckDB %s", async (version) => {
+  const days = ["2026-03-13", "2026-03-14", "2026-03-15"];
+  const files = Object.fromEntries(days.map((day) => [`t/day=${day}/a.csv`, "code,city\nde,Bonn\n"]));
+  const lake = await crawl(files, { partitionTime: true }, await engine(version));
+  writeFileSync(join(lake.root, "t/day=2026-03-15/a.csv"), "iso,town\nfr,Lyon\n");
+  for (const from of [
+    "lake.t WHERE day < '2026-03-15'",
+    "lake.t WHERE _partition_time < '2026-03-15' AND code = 'de'",
+    "lake.t(day := ['2026-03-13', '2026-03-14'])",
+  ]) {
+    expect(await lake.db.rows(`SELECT city FROM ${from}`), from).toEqual([{ city: "Bonn" }, { city: "Bonn" }]);
+  }
+  for (const query of ["SELECT count(*) FROM lake.t", "FROM lake.t WHERE day = '2026-03-15' LIMIT 1"]) {
+    await expect(lake.db.rows(query), query).rejects.toThrow("15/a.csv has the header of another layout");
+  }
+});
+
+test.each([
+  ["years", "country,2023,2024\nde,1,2\n", "country,2025,2026"],
+  ["years and a word", "country,2023,sum\nde,1,2\n", "land,2025,Summe"],
+  ["no name for the index", ",code,city\n0,de,Bonn\n", ",iso,town"],
+  ["a sign for a name", "id,code,city\n0,de,Bonn\n", "#,iso,town"],
+])("nor is it with %s", async (_, contents, header) => {
+  const lake = await crawl({ "t/a.csv": contents });
+  expect(await lake.rows("t")).toHaveLength(1);
+  writeFileSync(join(lake.root, "t/a.csv"), contents.replace(/.*/, header));
+  await expect(lake.db.rows("SELECT count(*) FROM lake.t")).rejects.toThrow(/a\.csv.* header/);
+});
+
 test.each(ENGINES)("a JSON number is exact or an error on DuckDB %s", async (version) => {
   const long = "12345678901234567.89";
   const lake = await crawl(
