@@ -5,6 +5,7 @@ import type { Aws } from "../storage/aws/clients.ts";
 import { type Side, type Summary, summarise } from "./checksum/side.ts";
 import { type Examination, examine, explainColumns, explainFailure, type Mismatch } from "./examine.ts";
 import { idOf, keyValueOf } from "./partitions.ts";
+import { periodLength } from "./periods.ts";
 import type { VerifiedTable } from "./report.ts";
 import { sidesOf } from "./sides.ts";
 import { notCompared, type Subject } from "./subjects.ts";
@@ -56,11 +57,16 @@ async function compareRows(subject: Subject, comparison: Comparison) {
 const checksumsOf = (summary?: Summary) => summary && [summary.rows, summary.checksum, ...summary.checksums].join();
 
 async function summariesById(side: Side, { keys, slices }: Subject): Promise<Map<string, Summary>> {
-  const positions = keys.map((key) => side.columns.findIndex(({ name }) => foldName(name) === foldName(key.name)));
-  if (positions.includes(-1)) throw new CatalogError("keys-changed", "Its partition keys have changed; rebuild.");
+  const groupings = keys.map(({ period, ...key }) => ({
+    column: side.columns.findIndex(({ name }) => foldName(name) === foldName((period?.column ?? key).name)),
+    length: period && periodLength(period),
+  }));
+  if (groupings.some(({ column }) => column < 0)) {
+    throw new CatalogError("keys-changed", "Its partition keys have changed; rebuild.");
+  }
   const summaries = new Map<string, Summary>();
   for (const slice of slices) {
-    for (const summary of await summarise(side, slice, positions)) {
+    for (const summary of await summarise(side, slice, groupings)) {
       const id = idOf(keys.map((key, index) => keyValueOf(summary.keys[index] ?? "", key)));
       // One summary must never stand in for another.
       if (summaries.has(id))

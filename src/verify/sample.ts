@@ -7,7 +7,7 @@ import { groupBy } from "../model/group-by.ts";
 import { countBytes } from "../model/snapshot.ts";
 import { keyProperty } from "../projection/projection.ts";
 import type { Slice } from "./checksum/side.ts";
-import { filterOn, idOf, keysOf, ownKeys, partitionsById, type Values } from "./partitions.ts";
+import { filterOn, idOf, type Key, keysOf, ownKeys, partitionsById, type Values } from "./partitions.ts";
 
 export interface SampleOptions {
   /** Take every partition. */
@@ -20,7 +20,7 @@ export interface SampleOptions {
 
 export interface Sample {
   /** Their values name a partition. */
-  readonly keys: readonly Column[];
+  readonly keys: readonly Key[];
   /** The catalog's partitions that are taken, by `idOf` their values. */
   readonly partitions: readonly string[];
   /** Whether others are left out. */
@@ -48,7 +48,7 @@ export function injectedKeys(definition: TableDefinition): Column[] {
 export async function sampleOf(
   stored: StoredCatalog,
   reads: readonly StoredEntry[],
-  keys: readonly Column[],
+  keys: readonly Key[],
   { all, partitions: count = DEFAULT_PARTITIONS, trino }: SampleOptions,
 ): Promise<Sample> {
   const keyed = reads.filter(({ definition }) => ownKeys(definition, keys).length === keys.length);
@@ -68,7 +68,7 @@ export async function sampleOf(
   // With no filter but the one that Athena insists on, partitions that the catalog lacks show up too.
   const injected = reads.flatMap(({ definition }) => injectedKeys(definition)).map(({ name }) => name);
   const filtered = keys.filter(({ name }) => sampled || injected.includes(name));
-  const isFiltered = (_: unknown, position: number) => filtered.includes(keys[position] as Column);
+  const isFiltered = (_: unknown, position: number) => filtered.includes(keys[position] as Key);
   const groups = [...groupBy(partitions, (id) => idOf(JSON.parse(id).filter(isFiltered)))];
   const perQuery = trino !== undefined && injected.length > 0 ? 1 : PARTITIONS_PER_QUERY;
   const slices = inBatches(groups, perQuery).map((batch): Slice => {

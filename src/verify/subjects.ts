@@ -3,10 +3,9 @@ import type { StoredCatalog, StoredEntry } from "../build/stored-catalog.ts";
 import { typeSql } from "../duckdb/types.ts";
 import { PARTITION_TIME } from "../emit/views/key-values.ts";
 import { hasPartitionTime } from "../emit/views/view-columns.ts";
-import type { Column } from "../model/columns.ts";
 import { foldName, nameKey } from "../model/names.ts";
 import type { CatalogView } from "../model/views.ts";
-import { keysOf } from "./partitions.ts";
+import { type Key, keysOf } from "./partitions.ts";
 import type { VerifiedTable } from "./report.ts";
 import { injectedKeys, type Sample, type SampleOptions, sampleOf, totalBytes } from "./sample.ts";
 import { Wanted } from "./wanted.ts";
@@ -101,8 +100,9 @@ function tablesUnder(view: CatalogView, bySource: ReadonlyMap<string, StoredEntr
 }
 
 /** The keys of its largest table that the view passes on under their own names. */
-function viewKeys({ columns }: CatalogView, [largest]: readonly StoredEntry[]): Column[] {
-  const isPassedOn = (key: Column) =>
+function viewKeys({ columns }: CatalogView, [largest]: readonly StoredEntry[]): Key[] {
+  const isPassedOn = (key: Key) =>
+    !key.period &&
     columns.some(
       ({ name, type, partitionKey }) =>
         partitionKey && foldName(name) === foldName(key.name) && type === typeSql(key.type),

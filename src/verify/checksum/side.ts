@@ -31,6 +31,12 @@ export interface Sides {
   readonly remote: Side;
 }
 
+/** Rows are summed up by the spelling of this column, or by its first `length` characters. */
+export interface Grouping {
+  readonly column: number;
+  readonly length?: number;
+}
+
 export interface Summary {
   /** The spellings of the partition's keys. */
   readonly keys: readonly string[];
@@ -94,17 +100,20 @@ function inBuckets({ columns, modulus, remainders }: Buckets, side: Side): Sql {
 }
 
 /** A summary for each partition that has rows. Sums do not depend on order, and a row that is there twice counts twice. */
-export async function summarise(side: Side, slice: Slice, keys: readonly number[]): Promise<Summary[]> {
+export async function summarise(side: Side, slice: Slice, by: readonly Grouping[]): Promise<Summary[]> {
+  const keys = by.map(({ column, length }) =>
+    length ? sql`substr(${spellingAt(column)}, 1, ${length})` : spellingAt(column),
+  );
   const columns = allColumns(side);
   const rounding = roundingColumns(side);
   const selected = [
-    ...keys.map(spellingAt),
+    ...keys,
     COUNT,
     rowChecksum(side),
     ...columns.map((column) => asText(side.dialect.sum(hashAt(column)))),
     ...rounding.map((column) => asText(sql`bool_or(${isRounded(column)})`)),
   ];
-  const grouping = keys.length > 0 ? sql` GROUP BY ${join(keys.map(spellingAt))}` : sql``;
+  const grouping = keys.length > 0 ? sql` GROUP BY ${join(keys)}` : sql``;
   const found = await side.run(sql`SELECT ${join(selected)} FROM ${hashedRows(side, slice)}${grouping}`, slice.bytes);
   const summaries = found.map((cells) => {
     const [rows, checksum = "", ...rest] = cells.slice(keys.length);
