@@ -29,8 +29,8 @@ export async function printExplanation(invocation: ExplainInvocation): Promise<n
 
 async function findTable(invocation: ExplainInvocation) {
   const { flags, argument } = invocation;
-  if (flags.catalog) return builtTable(argument, flags.catalog);
   const options = discoverOptionsOf(invocation);
+  if (flags.catalog) return builtTable(argument, flags.catalog, options);
   const table = await withProgress((onProgress) => listedTable(argument, { ...options, onProgress }));
   return { table, options: flags };
 }
@@ -39,8 +39,9 @@ async function findTable(invocation: ExplainInvocation) {
 async function findView(invocation: ExplainInvocation, notATable: unknown): Promise<ViewExplanation> {
   const { flags, argument } = invocation;
   const { builtView, liveView } = await import("../explain/explain-view.ts");
-  if (notATable instanceof IsViewError) return liveView(notATable.definition, discoverOptionsOf(invocation));
-  const view = flags.catalog && (await builtView(argument, flags.catalog));
+  const options = discoverOptionsOf(invocation);
+  if (notATable instanceof IsViewError) return liveView(notATable.definition, options);
+  const view = flags.catalog && (await builtView(argument, flags.catalog, options));
   if (!view) throw notATable;
   return view;
 }

@@ -27,7 +27,7 @@ export async function printSetup(invocation: Invocation<typeof setupFlags>): Pro
 /** They are made from the catalog's tables, so a catalog that stores no set-up has one too. */
 async function setupStatements(invocation: Invocation<typeof setupFlags>): Promise<Sql[]> {
   const { secrets, withKeys } = invocation.flags;
-  const { tables, options } = await withCatalogFile(catalogPathOf(invocation), (catalog) => catalog);
+  const { tables, options } = await readCatalog(invocation);
   const { proxy } = options;
   const signsIn = secrets && directBuckets(tables, options).length > 0;
   const profile = await chooseProfile(invocation.flags.profile, signsIn ? options.profile : undefined);
@@ -41,7 +41,7 @@ async function setupStatements(invocation: Invocation<typeof setupFlags>): Promi
 }
 
 export async function printStoredSecrets(invocation: Invocation<typeof secretsFlags>): Promise<number> {
-  const { tables, options } = await withCatalogFile(catalogPathOf(invocation), (catalog) => catalog);
+  const { tables, options } = await readCatalog(invocation);
   const buckets = directBuckets(tables, options);
   if (buckets.length === 0) {
     writeNote("This catalog signs no request to S3, so there is no secret to store.");
@@ -65,6 +65,12 @@ export async function printStoredSecrets(invocation: Invocation<typeof secretsFl
   const load = connectionSetup(tables, { secrets: false, settings: false });
   await writeOut(asScript([...load, ...buckets.map((bucket) => storedSecret(bucket, profile?.name))]));
   return 0;
+}
+
+function readCatalog(invocation: Invocation<typeof secretsFlags>) {
+  const { flags, signal } = invocation;
+  const aws = { profile: flags.profile, ...mfaPrompt(signal), signal };
+  return withCatalogFile(catalogPathOf(invocation), (catalog) => catalog, aws);
 }
 
 function assertDuckDBSignsIn(profile: Profile | undefined): void {

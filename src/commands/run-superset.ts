@@ -9,10 +9,12 @@ import { configModule, MODULE_MARK } from "../emit/superset/config-module.ts";
 import { datasetsOf } from "../emit/superset/datasets.ts";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { groupBy } from "../model/group-by.ts";
+import { isS3 } from "../model/location.ts";
 import { bucketsRead } from "../model/mirror.ts";
 import { catalogPathOf } from "./catalog-flag.ts";
 import { checkSignIn } from "./check-sign-in.ts";
 import type { Invocation } from "./command.ts";
+import { mfaPrompt } from "./mfa-prompt.ts";
 import { firstFew, formatCount, writeNote } from "./print.ts";
 import type { supersetFlags } from "./superset.ts";
 
@@ -22,17 +24,30 @@ export async function writeSupersetFiles(invocation: Invocation<typeof supersetF
   const { out, databaseName, serverPath, workerMemory, cacheTimeout, secrets, withKeys = false } = invocation.flags;
   checkSignIn(invocation.flags);
   const catalogPath = catalogPathOf(invocation);
+  if (isS3(catalogPath) && serverPath === undefined) {
+    throw new UsageError(
+      `Superset opens a local file; copy ${catalogPath} to its machine, and give that --server-path.`,
+    );
+  }
   // Links are not followed, so that Superset opens each new version.
   const path = serverPath ?? resolve(catalogPath);
   if (!isAbsolute(path)) throw new UsageError(`--server-path is "${path}"; give an absolute path.`);
   const { views, remedies, hasBuckets, hasText, fallbackSetup } = await withCatalogFile(
     catalogPath,
-    async (catalog, engine) => ({
-      ...(await supersetViews(catalog, engine, CATALOG_ALIAS)),
-      hasText: readsText(catalog.tables),
-      hasBuckets: catalog.tables.some((table) => bucketsRead(table).length > 0),
-      fallbackSetup: storedSetup(catalog.tables, { ...catalog.options, secrets }),
-    }),
+    async (catalog, connection, isScript) => {
+      if (isScript) {
+        throw new UsageError(
+          `Superset cannot open the script ${catalogPath}; give --catalog a file from \`glue-duckdb build\`.`,
+        );
+      }
+      return {
+        ...(await supersetViews(catalog, connection, CATALOG_ALIAS)),
+        hasText: readsText(catalog.tables),
+        hasBuckets: catalog.tables.some((table) => bucketsRead(table).length > 0),
+        fallbackSetup: storedSetup(catalog.tables, { ...catalog.options, secrets }),
+      };
+    },
+    { ...mfaPrompt(invocation.signal), signal: invocation.signal },
   );
   const { datasets, skipped } = datasetsOf(views);
   const database = { name: databaseName, path, memoryGib: workerMemory, hasBuckets, hasText, cacheTimeout };

@@ -7,7 +7,7 @@ const OFFLINE = { autoinstall_known_extensions: "false", autoload_known_extensio
 /** For a DuckDB that runs the user's own query, and so loads what that needs. */
 export const WITH_EXTENSIONS = { autoinstall_known_extensions: "true", autoload_known_extensions: "true" };
 
-type Settings = Readonly<Record<string, string>>;
+export type Settings = Readonly<Record<string, string>>;
 
 export interface Engine {
   readonly connection: DuckDBConnection;

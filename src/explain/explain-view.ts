@@ -1,4 +1,4 @@
-import { withCatalogFile } from "../build/catalog-file.ts";
+import { type CatalogFileOptions, withCatalogFile } from "../build/catalog-file.ts";
 import type { SessionOptions } from "../discover/session.ts";
 import { CatalogError } from "../model/errors.ts";
 import type { CatalogView, NamedView, ViewDefinition } from "../model/views.ts";
@@ -17,28 +17,31 @@ export interface ViewExplanation
 const MOST_TABLES = 10_000;
 
 /** A view of a built catalog, skipped or not, by its name there or at its source. */
-export function builtView(qualified: string, path: string): Promise<ViewExplanation | undefined> {
-  return withCatalogFile(path, ({ views, skippedViews, problems }) => {
-    const all: (NamedView & Partial<CatalogView>)[] = [...views, ...skippedViews];
-    const found = findNamed(all, qualified);
-    if (!found) return undefined;
-    const { schema, view, definition, stale, dialect, sql, columns, reads } = found;
-    const own = problems.filter(
-      ({ database, table = definition.name }) =>
-        [definition.database, definition.file?.path].includes(database) && table === definition.name,
-    );
-    return {
-      schema,
-      view,
-      definition,
-      stale,
-      dialect,
-      sql,
-      columns,
-      reads,
-      problems: own.map(({ message }) => message),
-    };
-  });
+export async function builtView(
+  qualified: string,
+  path: string,
+  aws: CatalogFileOptions,
+): Promise<ViewExplanation | undefined> {
+  const { views, skippedViews, problems } = await withCatalogFile(path, (catalog) => catalog, aws);
+  const all: (NamedView & Partial<CatalogView>)[] = [...views, ...skippedViews];
+  const found = findNamed(all, qualified);
+  if (!found) return undefined;
+  const { schema, view, definition, stale, dialect, sql, columns, reads } = found;
+  const own = problems.filter(
+    ({ database, table = definition.name }) =>
+      [definition.database, definition.file?.path].includes(database) && table === definition.name,
+  );
+  return {
+    schema,
+    view,
+    definition,
+    stale,
+    dialect,
+    sql,
+    columns,
+    reads,
+    problems: own.map(({ message }) => message),
+  };
 }
 
 /** Translates a view over what its source has now. */

@@ -1,4 +1,5 @@
-import { withCatalogFile } from "../build/catalog-file.ts";
+import { type CatalogFileOptions, withCatalogFile } from "../build/catalog-file.ts";
+import type { StoredCatalog } from "../build/stored-catalog.ts";
 import { suggestion } from "../config/nearest.ts";
 import { type FreshOptions, withFreshWindow } from "../discover/fresh/window.ts";
 import { openSession, type SessionOptions } from "../discover/session.ts";
@@ -26,8 +27,12 @@ export async function listedTable(
 }
 
 /** Reads the table from a built catalog, by its name there or at its source. */
-export function builtTable(qualified: string, path: string): Promise<{ table: CatalogTable; options: EmitOptions }> {
-  return withCatalogFile(path, async ({ tables, problems, options, read }) => {
+export function builtTable(
+  qualified: string,
+  path: string,
+  aws: CatalogFileOptions,
+): Promise<{ table: CatalogTable; options: EmitOptions }> {
+  async function find({ tables, problems, options, read }: StoredCatalog) {
     const stored = findNamed(tables, qualified);
     const problem = problems.find(({ database, table }) =>
       isNamed(qualified, database, table ?? qualified.slice(database.length + 1)),
@@ -40,5 +45,6 @@ export function builtTable(qualified: string, path: string): Promise<{ table: Ca
     const names = tables.map(({ schema, view }) => `${schema}.${view}`);
     const hint = suggestion(qualified, names, "_catalog.tables lists them");
     throw new CatalogError("not-found", `${path} has no table ${qualified}; ${hint}`);
-  });
+  }
+  return withCatalogFile(path, find, aws);
 }
