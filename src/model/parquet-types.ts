@@ -11,12 +11,18 @@ export interface ParquetFormat {
   readonly fileTypes?: readonly StoredField[];
   /** `fileTypes` holds only for the files of at least this many bytes. */
   readonly knownFromBytes?: number;
+  /**
+   * Never stored. Files whose types come from footers may be overwritten, so a view has two scans of them: one for
+   * their `rows`, and one that reads none and raises where their `types` have changed.
+   */
+  readonly recheck?: "rows" | "types";
 }
 
 /** What a file says about a scalar that its column type does not. */
 export interface Annotations {
   /** What a timestamp or a time of day counts. INT96 has no unit. */
   readonly unit?: "ms" | "us" | "ns";
+  readonly int96?: true;
   /** What a `string` really is. DuckDB has a type of its own for each of these. */
   readonly shownAsText?: "json" | "interval";
 }
@@ -69,7 +75,7 @@ export function readsPlainly(column: ColumnType, stored: StoredType, bytesAsText
     return stored.kind === "decimal" && stored.scale === column.scale && stored.precision <= column.precision;
   }
   if (INTEGERS.includes(stored.kind)) return INTEGERS.indexOf(stored.kind) <= INTEGERS.indexOf(column.kind);
-  return column.kind === stored.kind;
+  return column.kind === stored.kind && !stored.int96;
 }
 
 /** Whether a query would fail on this pair, or fail without naming the file, unless it is told the file's type. */

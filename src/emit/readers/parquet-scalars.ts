@@ -1,9 +1,10 @@
 // DuckDB casts a Parquet column to the type that it is asked for without a word: 19.99 becomes 20. Asked for a UNION,
 // it picks a member by implicit casts alone. The member shows the file's type, and SQL can then convert or raise.
-import { join, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
+import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { isText } from "../../model/columns.ts";
 import type { ScalarType } from "../../model/parquet-types.ts";
+import type { Share } from "./parquet-schema.ts";
 import { decodeMending } from "./utf8.ts";
 
 /** The members that a UNION may have, by tag. Errors show the tag as the file's type. */
@@ -29,10 +30,11 @@ const MEMBERS = {
 type Tag = keyof typeof MEMBERS;
 
 /** The first DuckDB that has each of these types. An older one gets BIT in its place, which no file has. */
-const SINCE = { TIMESTAMPTZ_NS: "v2", GEOMETRY: "v1.5" };
+const SINCE: Partial<Record<Tag, string>> = { timestamptz_ns: "v2", geometry: "v1.5" };
 
 /** With these, every ordinary scalar finds some member, so that our error, which names the file, is the one raised. */
 const EVERY_FAMILY: readonly Tag[] = [
+  "varchar",
   "boolean",
   "integer",
   "double",
@@ -46,6 +48,21 @@ const EVERY_FAMILY: readonly Tag[] = [
 
 const DAYS_TO_YEAR_9999 = 2_932_896;
 
+/**
+ * Spark writes a time after the year 287,564 as an INT96 whose day is negative, and DuckDB takes that day as unsigned.
+ * The time then comes out in this range, and too early by twice `HALF_THE_INT96_SLIP` microseconds.
+ */
+const MISREAD_INT96 = sql`BETWEEN '-230000-01-01' AND '-220000-01-01'`;
+const HALF_THE_INT96_SLIP = 8_148_225_586_750_291_968n;
+
+export interface UnionOptions {
+  /** Whether the scan takes unannotated bytes for text. */
+  readonly bytesAsText: boolean;
+  /** Leaves out the members that serve only to name the file in an error. */
+  readonly few: boolean;
+  readonly share: Share;
+}
+
 interface Conversion {
   /** The tag of the member that has the column's own type. Narrower types land there too. */
   readonly own: string;
@@ -53,13 +70,15 @@ interface Conversion {
   readonly others: readonly Tag[];
   /** Members to leave out, mostly since they would draw away a type that `own` should get. */
   readonly without?: readonly Tag[];
-  /** Like `exact`, for the one other type that whole tables are commonly stored as. It must be quick. */
-  usual?(union: Sql, type: Sql): Sql;
+  /** The members that whole tables are commonly stored as, and the value of each. These must be quick. */
+  readonly usual?: Partial<Record<Tag, (value: Sql) => Sql>>;
+  /** The quick value of the member `integer`, where the column holds it, and otherwise NULL. */
+  fromInteger?(integer: Sql, type: Sql): Sql;
   /** Each gives the value where the column holds it unchanged, and otherwise NULL. */
   exact(union: Sql, type: Sql): Sql[];
 }
 
-const member = (union: Sql, tag: string) => sql`union_extract(${union}, ${text(tag)})`;
+const member = (union: Sql, tag: string) => sql`(${union}).${verbatim(tag)}`;
 
 /** The first group of `pattern`, in the text of whichever member is set, as `type`. */
 const parsed = (union: Sql, pattern: string, type: Sql) =>
@@ -68,6 +87,12 @@ const parsed = (union: Sql, pattern: string, type: Sql) =>
 /** A number as `type`, where a cast back gives the same number. */
 const unchanged = (number: Sql, type: Sql, back: Sql) =>
   sql`CASE WHEN TRY_CAST(TRY_CAST(${number} AS ${type}) AS ${back}) = ${number} THEN ${number}::${type} END`;
+
+/** The true time of a value that is known to be an INT96. */
+export function int96Mended(time: Sql): Sql {
+  const half = sql`to_microseconds(${HALF_THE_INT96_SLIP})`;
+  return sql`CASE WHEN ${time} ${MISREAD_INT96} THEN ${time} + ${half} + ${half} ELSE ${time} END`;
+}
 
 /** A cast between zoned and plain timestamps would follow the session's time zone. */
 export function inUtc(instant: Sql, kind: string): Sql {
@@ -85,7 +110,7 @@ function wellKnownBinary(geometry: Sql): Sql {
   return sql`CASE WHEN ${geometry} IS NOT NULL THEN unhex(regexp_replace(${escaped}, '01(..)|(..)', '\\1\\2', 'g')) END`;
 }
 
-function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
+function conversionOf(type: ScalarType, bytesAsText: boolean): Conversion {
   switch (type.kind) {
     case "tinyint":
     case "smallint":
@@ -94,7 +119,8 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
       return {
         own: type.kind,
         others: ["integer", "double", "decimal"],
-        usual: (union, to) => sql`TRY_CAST(${member(union, "integer")} AS ${to})`,
+        // Few files have an integer type that is wider than BIGINT.
+        ...(type.kind !== "bigint" && { fromInteger: (integer, to) => sql`TRY_CAST(${integer} AS ${to})` }),
         exact: (union, to) => [parsed(union, "([+-]?\\d+)(\\.0*)?", to)],
       };
     case "decimal":
@@ -128,34 +154,26 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
       return {
         own: "date",
         others: ["integer", "timestamp"],
-        usual(union) {
-          // Athena takes an integer for days since 1970. A larger one is something else, such as 20260314.
-          const days = member(union, "integer");
-          return sql`CASE WHEN abs(${days}) <= ${DAYS_TO_YEAR_9999} THEN DATE '1970-01-01' + ${days}::INT END`;
-        },
+        // Athena takes an integer for days since 1970. A larger one is something else, such as 20260314.
+        fromInteger: (days) => sql`CASE WHEN abs(${days}) <= ${DAYS_TO_YEAR_9999} THEN DATE 'epoch' + ${days}::INT END`,
         exact: (union, to) => [parsed(union, "(\\d{4}-..-..)( 00:00:00)?", to)],
       };
     case "timestamp":
     case "timestampns":
     case "timestamptz": {
       const { kind } = type;
-      const fromPlain = (plain: Sql) => (kind === "timestamptz" ? inUtc(plain, kind) : plain);
       return {
         own: kind,
         others: ["timestamptz", "timestamptz_ns", ...(kind === "timestampns" ? [] : ["timestamp" as const])],
         without: kind === "timestampns" ? ["timestamp"] : [],
-        usual: (union) =>
-          inUtc(kind === "timestamptz" ? member(union, "timestamp") : member(union, "timestamptz"), kind),
-        exact: (union, to) => [
-          inUtc(sql`${member(union, "timestamptz_ns")}::TIMESTAMPTZ`, kind),
-          fromPlain(
-            parsed(
-              member(union, "varchar"),
-              "(\\d{4}-..-..([ T][\\d:.]+)?)Z?",
-              kind === "timestamptz" ? sql`TIMESTAMP` : to,
-            ),
-          ),
-        ],
+        usual: {
+          [kind === "timestamptz" ? "timestamp" : "timestamptz"]: (value: Sql) => inUtc(value, kind),
+          timestamptz_ns: (value) => inUtc(sql`${value}::TIMESTAMPTZ`, kind),
+        },
+        exact(union, to) {
+          const fromText = (plain: Sql) => parsed(member(union, "varchar"), "(\\d{4}-..-..([ T][\\d:.]+)?)Z?", plain);
+          return [kind === "timestamptz" ? inUtc(fromText(sql`TIMESTAMP`), kind) : fromText(to)];
+        },
       };
     }
     case "time":
@@ -182,8 +200,6 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
       return {
         own: "varchar",
         others: ["blob", "integer", "double"],
-        // A cast to this UNION is written out in SQL that every version must bind.
-        without: ["timestamptz_ns"],
         exact: (union) => [
           ...(bytesAsText ? [] : [decodeMending(member(union, "blob"))]),
           sql`${member(union, "integer")}::TEXT`,
@@ -192,34 +208,55 @@ function conversionOf(type: ScalarType, bytesAsText = false): Conversion {
   }
 }
 
-/** The members of the UNION as which a scalar is read. Each costs time to bind, so `few` leaves out what it can. */
-export function membersOf(type: ScalarType, few: boolean): Sql {
-  const { own, others, without = [] } = conversionOf(type);
+export function declareMember(tag: Tag, share: Share): Sql {
+  const since = SINCE[tag];
+  const type = since
+    ? share(sql`CASE WHEN version() < ${text(since)} THEN 'BIT' ELSE ${text(MEMBERS[tag])} END`)
+    : MEMBERS[tag];
+  return verbatim(`${tag} ${type}`);
+}
+
+/**
+ * The UNION as which a scalar is read. Where no member fits, DuckDB's error shows the UNION, and so `path`, which names
+ * one more member. No file has a BIT.
+ */
+export function unionOf(type: ScalarType, { bytesAsText, few, share }: UnionOptions, path?: string): Sql {
+  const { own, others, without = [] } = conversionOf(type, bytesAsText);
+  const isWanted = (tag: Tag) => !without.includes(tag) && !(tag === "blob" && bytesAsText);
+  const declare = (tag: Tag) => declareMember(tag, share);
   // DuckDB fills a missing column from a default that is text.
-  const tags = new Set<Tag>(["varchar", ...others, ...(few ? [] : EVERY_FAMILY)]);
-  const rest = [...tags].filter((tag) => tag !== own && !without.includes(tag));
-  return join([sql`${verbatim(own)} ${typeSql(type)}`, ...rest.map((tag) => verbatim(`${tag} ${MEMBERS[tag]}`))]);
+  const common = (few ? (["varchar"] as const) : EVERY_FAMILY).filter(isWanted);
+  const extra = others.filter((tag) => isWanted(tag) && tag !== own && !common.includes(tag)).map(declare);
+  if (!common.some((tag) => tag === own)) extra.unshift(sql`${verbatim(own)} ${typeSql(type)}`);
+  const members = few
+    ? [share(text(join([...extra, ...common.map(declare)])))]
+    : [...extra, share(text(join(common.map(declare))))];
+  return sql`UNION(${join(path === undefined ? members : [...members, sql`${name(`in column ${path}`)} BIT`])})`;
 }
 
-/** `membersOf` as an expression, for the DuckDB that evaluates it. */
-export function forThisVersion(members: Sql): Sql {
-  return Object.entries(SINCE)
-    .filter(([type]) => members.includes(type))
-    .reduce(
-      (list, [type, version]) =>
-        sql`replace(${list}, ${text(type)}, CASE WHEN version() < ${text(version)} THEN 'BIT' ELSE ${text(type)} END)`,
-      text(members),
-    );
-}
-
-/** The value of a UNION of `membersOf(type)`. `refusal` raises the error, given the file's type. */
+/** The value of a `unionOf(type)`. `refusal` raises the error, given the file's type. */
 export function fromUnion(union: Sql, type: ScalarType, bytesAsText: boolean, refusal: (fileType: Sql) => Sql): Sql {
-  const { own, usual, exact } = conversionOf(type, bytesAsText);
+  const { own, usual = {}, fromInteger, exact } = conversionOf(type, bytesAsText);
+  const to = typeSql(type);
   const tag = sql`union_tag(${union})`;
+  // A member's value is taken as it is, but for an INT96 that DuckDB has misread.
+  const holds = (wanted: string) =>
+    wanted === "timestamp"
+      ? sql`${tag} = 'timestamp' AND (${member(union, wanted)} ${MISREAD_INT96}) IS NOT TRUE`
+      : sql`${tag} = ${text(wanted)}`;
+  const hasInt96 = own === "timestamp" || "timestamp" in usual;
+  const fileType = hasInt96
+    ? sql`CASE ${tag} WHEN 'timestamp' THEN 'an INT96 after the year 287,564' ELSE ${tag} END`
+    : tag;
+
   // A NULL keeps its member's tag, so IS NULL does not see it.
   const filled = sql`${union}::TEXT <> 'NULL'${isText(type) ? sql`` : sql` OR ${member(union, "varchar")} = 'NULL'`}`;
-  const converted = sql`coalesce(${join([...exact(union, typeSql(type)), refusal(tag)])})`;
-  const checked = sql`CASE WHEN ${filled} THEN ${converted} END`;
-  const other = usual ? sql`coalesce(${usual(union, typeSql(type))}, ${checked})` : checked;
-  return sql`CASE WHEN ${tag} = ${text(own)} THEN ${member(union, own)} ELSE ${other} END`;
+  let rest = sql`WHEN ${filled} THEN coalesce(${join([...exact(union, to), refusal(fileType)])})`;
+  if (fromInteger) rest = sql`ELSE coalesce(${fromInteger(member(union, "integer"), to)}, CASE ${rest} END)`;
+  const arms = Object.entries(usual).map(
+    ([from, convert]) => sql`WHEN ${holds(from)} THEN ${convert(member(union, from))}`,
+  );
+  // DuckDB copies no rows where all of them take a CASE's first arm, or its ELSE.
+  if (arms.length > 0) rest = sql`ELSE CASE ${join(arms, " ")} ${rest} END`;
+  return sql`CASE WHEN ${holds(own)} THEN ${member(union, own)} ${rest} END`;
 }

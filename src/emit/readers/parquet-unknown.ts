@@ -1,73 +1,61 @@
 // How columns are read from Parquet files whose types nobody has looked at.
-import { join, name, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
-import { typeSql } from "../../duckdb/types.ts";
-import { type Column, containsType, isText } from "../../model/columns.ts";
+import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { type Column, isText } from "../../model/columns.ts";
+import { groupBy } from "../../model/group-by.ts";
 import { describeType } from "../../model/hive-types.ts";
 import { isScalar, listDepth, MOST_CHECKED_LISTS } from "../../model/parquet-types.ts";
-import { type Place, plainly, planValue } from "./parquet-values.ts";
-import type { Layer } from "./reader.ts";
+import { unionOf } from "./parquet-scalars.ts";
+import type { SchemaEntry } from "./parquet-schema.ts";
+import { type ColumnPlan, failing, planValue, type ScanContext, type ScanPlan } from "./parquet-values.ts";
 
-const IN_UTC = sql`ends_with(current_setting('TimeZone'), 'UTC')`;
+const IN_UTC = sql`current_setting('TimeZone') LIKE '%UTC'`;
 
-/** A column's name and type in the scan's `schema`, and its value above the layers. */
-export interface ColumnPlan {
-  readonly alias: string;
-  readonly type: Sql;
-  readonly value: Sql;
-}
-
-export interface ScanContext extends Pick<Place, "bytesAsText" | "unionOf" | "share"> {
-  /** The UNION for text, as a type that can be cast to. */
-  readonly textUnion: Sql;
-}
+const TOO_DEEP = text(
+  ` nests arrays or maps over ${MOST_CHECKED_LISTS} deep, so it is read only where a build has seen the file's footer; rebuild with the right to read the table's objects, and without --fresh.`,
+);
 
 /**
  * The checks are long, and each query parses them, so all scalar columns of one type share one `COLUMNS` expression.
- * Such a column is called `t<number of its type> <name>`, and its value `v` and then the same.
+ * The scan calls such a column `<number of its type> <name>`, and its value is `v` and then the same.
  */
-export function planUnknown(
-  columns: readonly Column[],
-  context: ScanContext,
-): { plans: ColumnPlan[]; layers: Layer[] } {
-  const { bytesAsText, textUnion, share } = context;
-  const scalarTypes = new Map<string, number>();
-  const casts = new Set<Sql>();
-  const checks = new Set<Sql>();
+export function planUnknown(columns: readonly Column[], context: ScanContext): ScanPlan {
+  const { bytesAsText, share } = context;
+  const scalars = columns.filter(({ type, hidden }) => !hidden && isScalar(type));
+  const shared = new Map<Column, ColumnPlan>();
+  const checks: Sql[] = [];
+  let spare: SchemaEntry | undefined;
 
-  const plans = columns.map(({ name: path, type, hidden }, index): ColumnPlan => {
-    if (hidden || listDepth(type) > MOST_CHECKED_LISTS) {
-      return { alias: `c${index}`, type: plainly(type).type, value: sql`c${index}` };
+  for (const alike of groupBy(scalars, ({ type }) => (isText(type) ? "string" : describeType(type))).values()) {
+    const { type, name: first } = alike[0] as Column;
+    const plainInUtc = bytesAsText && isText(type);
+    if (!isScalar(type) || (alike.length === 1 && !plainInUtc)) continue;
+    const start = `${checks.length} `;
+    const each = sql`COLUMNS(${text(`^${start}`)})`;
+    const place = { ...context, path: first, pathSql: sql`alias(${each})[${start.length + 1}:]`, depth: 0 };
+    checks.push(sql`${planValue(isText(type) ? { kind: "string" } : type, undefined, place).convert(each)} AS "v\\0"`);
+
+    let entryOf = (path: string): SchemaEntry => ({ alias: start + path, type: unionOf(type, context, path) });
+    if (plainInUtc) {
+      // Only a zoned timestamp's text depends on the session. So one in UTC reads text plainly, under the value's own
+      // name. That is faster, and takes the JSON annotation too, which no UNION does. `COLUMNS` must still find a column.
+      const union = unionOf(type, context);
+      const prefix = share(sql`CASE WHEN ${IN_UTC} THEN 'v' ELSE '' END`);
+      const either = share(sql`CASE WHEN ${IN_UTC} THEN 'TEXT' ELSE ${text(union)} END`);
+      entryOf = (path) => ({ alias: prefix + start + path, type: either });
+      spare = { alias: start, type: sql`UNION(varchar TEXT, integer INT)` };
     }
-    // Only a zoned timestamp's text depends on the session, so one in UTC reads text plainly. That is faster, and
-    // takes the JSON annotation too, which no UNION does.
-    const plainInUtc = bytesAsText && !containsType(type, (inner) => !isText(inner));
-    const place = { ...context, path, depth: 0, unionOf: plainInUtc ? () => textUnion : context.unionOf };
-    const plan = planValue(type, undefined, place);
+    for (const column of alike) shared.set(column, { ...entryOf(column.name), value: name(`v${start}${column.name}`) });
+  }
 
-    let alias = `c${index}`;
-    let value = plan.convert(verbatim(plainInUtc ? `u${alias}` : alias));
-    if (isScalar(type)) {
-      const described = describeType(type);
-      if (!scalarTypes.has(described)) scalarTypes.set(described, scalarTypes.size);
-      const start = `t${scalarTypes.get(described)} `;
-      const checked = plainInUtc ? `u${start}` : start;
-      const each = sql`COLUMNS(${text(`^${checked}`)})`;
-      const pathSql = sql`substr(alias(${each}), ${checked.length + 1})`;
-      if (plainInUtc) casts.add(sql`COLUMNS(${text(`^${start}`)})::${plan.type} AS "u\\0"`);
-      checks.add(sql`${planValue(type, undefined, { ...place, pathSql }).convert(each)} AS "v\\0"`);
-      alias = start + path;
-      value = name(`v${checked}${path}`);
-    } else if (plainInUtc) casts.add(sql`c${index}::${plan.type} AS uc${index}`);
+  const plans = columns.map((column, index) => shared.get(column) ?? planAlone(column, sql`c${index}`, context));
+  return { plans, spare, layers: checks.length > 0 ? [{ select: sql`*, ${join(checks, ",\n    ")}` }] : [] };
+}
 
-    if (!plainInUtc) return { alias, type: plan.type, value };
-    const either = share(sql`CASE WHEN ${IN_UTC} THEN 'VARCHAR' ELSE ${text(textUnion)} END`);
-    return {
-      alias,
-      type: verbatim(plan.type.replaceAll(textUnion, either)),
-      value: sql`CASE WHEN ${IN_UTC} THEN ${name(alias)}::${typeSql(type)} ELSE ${value} END`,
-    };
-  });
-
-  const added = [casts, checks].filter(({ size }) => size > 0);
-  return { plans, layers: added.map((selected) => ({ select: sql`*, ${join([...selected], ",\n    ")}` })) };
+function planAlone({ name: path, type, hidden }: Column, alias: Sql, context: ScanContext): ColumnPlan {
+  if (hidden) return { alias, type: sql`TEXT`, value: alias };
+  const plan =
+    listDepth(type) > MOST_CHECKED_LISTS
+      ? failing(type, sql`error(concat(filename, ${text(`: column ${path}`)}, ${TOO_DEEP}))`)
+      : planValue(type, undefined, { ...context, path, depth: 0 });
+  return { alias, type: plan.type, value: plan.convert(alias) };
 }

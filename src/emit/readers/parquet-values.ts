@@ -4,6 +4,7 @@ import { type ColumnType, containsType, isText } from "../../model/columns.ts";
 import { describeType } from "../../model/hive-types.ts";
 import {
   isScalar,
+  needsFooter,
   readsPlainly,
   type ScalarType,
   type StoredScalar,
@@ -11,7 +12,10 @@ import {
   typesByName,
 } from "../../model/parquet-types.ts";
 import { fieldOf, mapList, packStruct } from "./expressions.ts";
-import { fromUnion, inUtc } from "./parquet-scalars.ts";
+import { fromUnion, inUtc, type UnionOptions, unionOf } from "./parquet-scalars.ts";
+import type { SchemaEntry } from "./parquet-schema.ts";
+import { besideText, holdsStructs, type Shape, withSpareField } from "./parquet-shapes.ts";
+import type { Reader } from "./reader.ts";
 
 /** How one value is read: the type to ask DuckDB for, and what turns that into the column's type. */
 export interface ValuePlan {
@@ -19,27 +23,52 @@ export interface ValuePlan {
   convert(value: Sql): Sql;
 }
 
+/** A column's entry in the scan's `schema`, and its value above the layers. */
+export interface ColumnPlan extends SchemaEntry {
+  readonly value: Sql;
+}
+
+export interface ScanPlan extends Pick<Reader, "scanned" | "layers"> {
+  readonly plans: readonly ColumnPlan[];
+  /** One more entry for the `schema`, which no query reads. */
+  readonly spare?: SchemaEntry | undefined;
+}
+
+export interface ScanContext extends UnionOptions {
+  /** Whether a file may have been overwritten since its types were learnt. */
+  readonly mayChange?: boolean;
+}
+
 /** Where in a column a value stands, and how its scan reads. */
-export interface Place {
+interface Place extends ScanContext {
   /** The column's name, and those of the struct fields on the way. */
   readonly path: string;
   /** Gives the path in errors, where one expression serves several columns. */
   readonly pathSql?: Sql;
   readonly depth: number;
-  readonly bytesAsText: boolean;
-  /** The UNION as which to read a scalar. `known` tells whether the file's type is. */
-  unionOf(type: ScalarType, path: string, known: boolean): Sql;
-  /** What stands in the scan's `schema` for the value of this expression. */
-  share(piece: Sql): Sql;
 }
 
-export const plainly = (type: ColumnType): ValuePlan => ({ type: typeSql(type), convert: (value) => value });
+const plainly = (type: ColumnType): ValuePlan => ({ type: typeSql(type), convert: (value) => value });
+
+/** Bytes may be a GEOMETRY to DuckDB, and a time may be zoned or in nanoseconds. */
+export const isAmbiguous = ({ kind }: ColumnType) => kind === "binary" || kind === "time";
 
 /** A plan that gives the true value or raises. `stored` is the files' type, where that is known. */
 export function planValue(column: ColumnType, stored: StoredType | undefined, place: Place): ValuePlan {
   if (isScalar(column)) return stored ? knownScalar(column, stored, place) : checked(column, place);
   const inner = { ...place, depth: place.depth + 1 };
   const variable = sql`leaf${place.depth}`;
+  const mayBeText = !stored || (place.mayChange && !needsFooter(column, stored));
+  const nested = (
+    type: Sql,
+    shape: Shape | undefined,
+    parts: ValuePlan[],
+    rebuild: ValuePlan["convert"],
+  ): ValuePlan => {
+    if (!mayBeText || !shape) return { type, convert: parts.every(isUnchanged) ? (value) => value : rebuild };
+    const error = refusal(column, "varchar", place);
+    return { type: shape.type, convert: (value) => shape.read(value, rebuild, error) };
+  };
 
   if (column.kind === "struct" && (!stored || stored.kind === "struct")) {
     const typeOf = stored && typesByName(stored.fields);
@@ -52,8 +81,8 @@ export function planValue(column: ColumnType, stored: StoredType | undefined, pl
         ? plainly(type)
         : planValue(type, typeOf?.(field), { ...inner, path: `${place.path}.${field}` }),
     );
-    const members = column.fields.map((field, at) => sql`${name(field.name)} ${(plans[at] as ValuePlan).type}`);
-    return nested(sql`STRUCT(${join(members)})`, plans, (value) => {
+    const members = join(column.fields.map((field, at) => sql`${name(field.name)} ${(plans[at] as ValuePlan).type}`));
+    return nested(sql`STRUCT(${members})`, withSpareField(column.fields, members), plans, (value) => {
       const packed = packStruct(column.fields, (field, at) =>
         (plans[at] as ValuePlan).convert(fieldOf(value, field.name)),
       );
@@ -62,7 +91,9 @@ export function planValue(column: ColumnType, stored: StoredType | undefined, pl
   }
   if (column.kind === "array" && (!stored || stored.kind === "array")) {
     const element = planValue(column.element, stored?.element, inner);
-    return nested(sql`${element.type}[]`, [element], (value) => mapList(value, variable, element.convert));
+    const type = sql`${element.type}[]`;
+    const shape = holdsStructs(column) ? undefined : besideText(type);
+    return nested(type, shape, [element], (value) => mapList(value, variable, element.convert));
   }
 
   // Parquet keeps a map as a list of keys and values, and Athena reads it as either.
@@ -78,14 +109,14 @@ export function planValue(column: ColumnType, stored: StoredType | undefined, pl
       (entry) => sql`{'key': ${key.convert(fieldOf(entry, "key"))}, 'value': ${item.convert(fieldOf(entry, "value"))}}`,
     );
   return column.kind === "map"
-    ? nested(type, [key, item], (value) => sql`map_from_entries(${entries(value)})`)
+    ? nested(type, besideText(type), [key, item], (value) => sql`map_from_entries(${entries(value)})`)
     : { type, convert: (value) => sql`${entries(value)}::${typeSql(column)}` };
 }
 
 /** A nested value is rebuilt only where one of its parts changes. */
-function nested(type: Sql, parts: readonly ValuePlan[], rebuild: ValuePlan["convert"]): ValuePlan {
+function isUnchanged({ convert }: ValuePlan): boolean {
   const probe = sql`part`;
-  return { type, convert: parts.every((part) => part.convert(probe) === probe) ? (value) => value : rebuild };
+  return convert(probe) === probe;
 }
 
 /** The two types of an `array<struct<key:…,value:…>>`. */
@@ -97,9 +128,10 @@ function entryOf(column: ColumnType) {
 }
 
 function knownScalar(column: ScalarType, stored: StoredType, place: Place): ValuePlan {
-  // Bytes may be a GEOMETRY to DuckDB, and a time may be zoned or in nanoseconds.
-  const ambiguous = column.kind === "binary" || column.kind === "time";
-  if (!ambiguous && readsPlainly(column, stored, place.bytesAsText)) return plainly(column);
+  if (readsPlainly(column, stored, place.bytesAsText) && !isAmbiguous(column)) {
+    const isJson = isScalar(stored) && stored.shownAsText;
+    return place.mayChange && !isJson ? checked(column, place) : plainly(column);
+  }
   if (isText(column) && stored.kind !== "binary") return asText(column, stored, place);
   if (!isScalar(stored)) return refused(column, stored, place);
   if (stored.shownAsText === "json" && column.kind === "binary") {
@@ -107,9 +139,6 @@ function knownScalar(column: ScalarType, stored: StoredType, place: Place): Valu
   }
   if (stored.shownAsText) return refused(column, stored, place);
   if (column.kind === "bigint" && stored.unit) return asCount(column, stored, place);
-  if (column.kind === "timestamp" && stored.kind === "timestamptz") {
-    return { type: sql`TIMESTAMPTZ`, convert: (value) => inUtc(value, "timestamp") };
-  }
   return checked(column, place, stored);
 }
 
@@ -118,7 +147,12 @@ function asText(column: ScalarType, stored: StoredType, place: Place): ValuePlan
   if (stored.kind === "timestamptz") {
     return { type: sql`TIMESTAMPTZ`, convert: (value) => sql`(${inUtc(value, "timestamp")}::VARCHAR || '+00')` };
   }
-  return containsType(stored, ({ kind }) => kind === "timestamptz") ? refused(column, stored, place) : plainly(column);
+  // Inside a nested value, DuckDB would write a time in the session's zone, and bytes with escapes.
+  const varies = containsType(
+    stored,
+    ({ kind }) => kind === "timestamptz" || (kind === "binary" && !place.bytesAsText),
+  );
+  return varies ? refused(column, stored, place) : plainly(column);
 }
 
 /** The integer that the file stores for a timestamp or a time of day, which is what Athena gives. */
@@ -141,27 +175,35 @@ function asCount(column: ScalarType, stored: StoredScalar, place: Place): ValueP
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {
   const footerMayHelp = !stored && (column.kind === "bigint" || isText(column));
   const advice = footerMayHelp ? ", or try a build with --analyze" : "";
-  const refuse = (tag: Sql) => refusal(column, stored ? describe(stored) : tag, place, advice);
+  const refuse = (tag: Sql) => refusal(column, stored && !place.mayChange ? describe(stored) : { tag }, place, advice);
   return {
-    type: place.unionOf(column, place.path, stored !== undefined),
+    type: unionOf(column, place, place.path),
     convert: (value) => fromUnion(value, column, place.bytesAsText, refuse),
   };
 }
 
-/** Any type can be read as text, which tells NULLs from the values to refuse. */
-function refused(column: ColumnType, stored: StoredType, place: Place): ValuePlan {
-  const error = refusal(column, describe(stored), place);
+export function refused(column: ColumnType, stored: StoredType, place: Place): ValuePlan {
+  return failing(column, refusal(column, describe(stored), place));
+}
+
+/** Raises `error` for every value but NULL. Any type can be read as text, which tells them apart. */
+export function failing(column: ColumnType, error: Sql): ValuePlan {
   return {
     type: sql`VARCHAR`,
     convert: (value) => sql`CASE WHEN ${value} IS NOT NULL THEN ${error} END::${typeSql(column)}`,
   };
 }
 
-function describe(stored: StoredType): Sql {
-  return text((isScalar(stored) && stored.shownAsText) || describeType(stored));
+function describe(stored: StoredType): string {
+  return (isScalar(stored) && stored.shownAsText) || describeType(stored);
 }
 
-function refusal(column: ColumnType, fileType: Sql, { path, pathSql = text(path) }: Place, advice = ""): Sql {
-  const message = `%s: column %s is ${describeType(column).replaceAll("%", "%%")}, but the file has %s; correct either one${advice}.`;
-  return sql`error(printf(${text(message)}, filename, ${pathSql}, ${fileType}::TEXT))`;
+/** `fileType` is the file's type, or an expression that gives it. */
+function refusal(column: ColumnType, fileType: string | { tag: Sql }, { path, pathSql }: Place, advice = ""): Sql {
+  const is = ` is ${describeType(column)}, but the file has `;
+  const ending = `; correct either one${advice}.`;
+  const [before, after] =
+    typeof fileType === "string" ? [is + fileType + ending, sql``] : [is, sql`, ${fileType.tag}, ${text(ending)}`];
+  const start = pathSql ? sql`': column ', ${pathSql}, ${text(before)}` : text(`: column ${path}${before}`);
+  return sql`error(concat(filename, ${start}${after}))`;
 }

@@ -2,10 +2,9 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { discover } from "../../../src/discover/discover.ts";
-import { LARGE_FILE_BYTES } from "../../../src/discover/metadata/parquet/file-types.ts";
 import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { GlueTableCache } from "../../../src/index.ts";
-import { DOUBLE, INT64, parquetBytes, parquetTable, timestamp } from "../../emit/readers/parquet-files.ts";
+import { DOUBLE, enlarged, INT64, parquetBytes, parquetTable, timestamp } from "../../emit/readers/parquet-files.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
 import { scratch } from "../../support/duckdb.ts";
 import { CREDENTIALS, DEFAULT_REGION } from "../../support/fake-aws/settings.ts";
@@ -14,13 +13,7 @@ import { partitionRecord, tableRecord } from "../../support/glue-records.ts";
 
 const onEach = eachEngine();
 const small = (type, values) => parquetBytes({ v: [type, values] });
-
-/** The same file made large, by bytes before its footer that nothing points to. */
-function large(type, values) {
-  const bytes = small(type, values);
-  const footer = bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8);
-  return Buffer.concat([bytes.subarray(0, footer), Buffer.alloc(LARGE_FILE_BYTES), bytes.subarray(footer)]);
-}
+const large = (type, values) => enlarged(small(type, values));
 
 /** The table `d.t` on a fake AWS, with `files` by their keys, each under `p=1/` or `p=2/`. */
 async function lake(files) {

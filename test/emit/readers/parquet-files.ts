@@ -1,8 +1,11 @@
 // Parquet files with any physical type and annotation, and Glue tables over them.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { mkdirSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parquetWriteBuffer } from "hyparquet-writer";
+import { expect } from "vitest";
 import { discover } from "../../../src/discover/discover.ts";
+import { LARGE_FILE_BYTES } from "../../../src/discover/metadata/parquet/file-types.ts";
+import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { tableRecord } from "../../support/glue-records.ts";
 
 const optional = (name, element) => ({ name, repetition_type: "OPTIONAL", ...element });
@@ -48,6 +51,19 @@ export function writeFile(path, bytes) {
   writeFileSync(path, bytes);
 }
 
+/** DuckDB tells a file's versions apart by their times, so this moves the time on. */
+export function overwrite(path, bytes) {
+  const later = statSync(path).mtimeMs / 1000 + 60;
+  writeFileSync(path, bytes);
+  utimesSync(path, later, later);
+}
+
+/** The same file made large, by bytes before its footer that nothing points to. */
+export function enlarged(bytes) {
+  const footer = bytes.length - 8 - bytes.readUInt32LE(bytes.length - 8);
+  return Buffer.concat([bytes.subarray(0, footer), Buffer.alloc(LARGE_FILE_BYTES), bytes.subarray(footer)]);
+}
+
 /** Writes `files`, by path, under `folder`/t, and discovers the Glue table `d.t` over them. */
 export async function parquetTable(folder, columns, files, options = {}) {
   const location = join(folder, "t");
@@ -63,3 +79,18 @@ export const withoutFooters = (table) => ({
   ...table,
   partitions: table.partitions.map(({ reading: _reading, ...partition }) => partition),
 });
+
+/** Gives a check that the texts of `select` are `gives` in two zones, or that the query fails with a message that matches it. */
+export function checkerOn(onEach) {
+  return async (table, { select = "v", where = "true", gives }) => {
+    const query = `SELECT (${select})::VARCHAR AS value FROM (${tableQuery(table)}) WHERE ${where}`;
+    await onEach(async (db, version) => {
+      for (const zone of ["UTC", "Asia/Tokyo"]) {
+        const values = db.rows(`SET TimeZone = '${zone}'; ${query}`).then((rows) => rows.map(({ value }) => value));
+        const label = `${version} in ${zone}`;
+        if (gives instanceof RegExp) await expect(values, label).rejects.toThrow(gives);
+        else expect(await values, label).toEqual(gives);
+      }
+    });
+  };
+}

@@ -1,15 +1,14 @@
 // Parquet files that differ from their table, through whole builds and on every engine.
-import { utimesSync } from "node:fs";
 import { join } from "node:path";
 import { geojsonToWkb } from "hyparquet-writer";
 import { expect, test } from "vitest";
 import { discover } from "../../../src/discover/discover.ts";
 import { toSql, withoutSetup } from "../../../src/emit/catalog/script.ts";
-import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
 import { scratch } from "../../support/duckdb.ts";
 import {
   BYTES,
+  checkerOn,
   DATE,
   DOUBLE,
   decimal,
@@ -17,6 +16,7 @@ import {
   INT64,
   listOf,
   mapOf,
+  overwrite,
   parquetBytes,
   parquetTable,
   scalar,
@@ -28,30 +28,13 @@ import {
 } from "./parquet-files.ts";
 
 const onEach = eachEngine();
-const ZONES = ["UTC", "Asia/Tokyo"];
+const check = checkerOn(onEach);
 const MOMENT = 1773479107123000n;
 const POINT = geojsonToWkb({ type: "Point", coordinates: [1, 256] });
 const GEO = { version: "1.0.0", primary_column: "v", columns: { v: { encoding: "WKB", geometry_types: [] } } };
 const time = (unit, isAdjustedToUTC) =>
   scalar({ type: "INT64", logical_type: { type: "TIME", unit, isAdjustedToUTC } });
 const hex = (bytes) => Buffer.from(bytes).toString("hex").toUpperCase();
-
-/** The texts of `select` in each zone must be `gives`; or the query must fail with a message that matches it. */
-async function check(table, { select = "v", where = "true", gives }) {
-  const query = `SELECT (${select})::VARCHAR AS value FROM (${tableQuery(table)}) WHERE ${where}`;
-  await onEach(async (db, version) => {
-    for (const zone of ZONES) {
-      const rows = db.rows(`SET TimeZone = '${zone}'; ${query}`);
-      const label = `${version} in ${zone}`;
-      if (gives instanceof RegExp) await expect(rows, label).rejects.toThrow(gives);
-      else
-        expect(
-          (await rows).map(({ value }) => value),
-          label,
-        ).toEqual(gives);
-    }
-  });
-}
 
 /** `footer` marks what works only where the build has read the file's footer. */
 const CASES = [
@@ -111,10 +94,38 @@ const CASES = [
     gives: /t\/a: column v is int, but the file has struct<n:int>/,
     footer: true,
   },
+  ...[
+    ["array<int>", "[1]"],
+    ["array<string>", "[a, b]"],
+    ["array<struct<n:int>>", "[{n: 1}]"],
+    ["map<string,string>", "{k=v}"],
+    ["struct<n:string>", "{n: a}"],
+  ].map(([type, value]) => ({
+    file: [TEXT, [value]],
+    type,
+    gives: /t\/a: column v is (array|map|struct)<.*>, but the file has (string|varchar)/,
+  })),
   {
-    file: [TEXT, ["[1]"]],
-    type: "array<int>",
-    gives: /t\/a: column v is array<int>, but the file has string/,
+    file: [structOf({ tags: mapOf(TEXT) }), [{ tags: new Map([["k", "[a]"]]) }]],
+    type: "struct<tags:map<string,array<string>>>",
+    gives: /t\/a: column v.tags is array<string>, but the file has (string|varchar)/,
+  },
+  { file: [TEXT, [null]], type: "array<struct<n:int>>", gives: [null] },
+  { file: [TEXT, [null]], type: "struct<n:int>", gives: [null] },
+  { file: [listOf(INT32), [[1, null], [], null]], type: "array<string>", gives: ["[1, NULL]", "[]", null] },
+  { file: [structOf({ $text: TEXT }), [{ $text: "a" }]], type: "struct<`$text`:string>", gives: ["{'$text': a}"] },
+  {
+    file: [listOf(BYTES), [[Buffer.from("o'é")]]],
+    type: "array<string>",
+    beside: { b: "binary" },
+    select: "v[1]",
+    gives: ["o'é"],
+  },
+  {
+    file: [listOf(BYTES), [[Buffer.from("o'é")]]],
+    type: "string",
+    beside: { b: "binary" },
+    gives: /t\/a: column v is string, but the file has array<binary>/,
     footer: true,
   },
   {
@@ -163,14 +174,9 @@ test("one odd file fails its own column, by name, through a catalog's view", asy
 test("a small file that is overwritten with another type gives its new values or an error", async () => {
   const folder = scratch();
   const table = await parquetTable(folder, { qty: "bigint" }, { a: quantities(INT64, [1n]) }, { analyze: true });
-  const overwrite = (value, time) => {
-    writeFile(join(folder, "t/a"), quantities(DOUBLE, [value]));
-    // DuckDB tells a file's versions apart by their times.
-    utimesSync(join(folder, "t/a"), time, time);
-  };
-  overwrite(7, 1000);
+  overwrite(join(folder, "t/a"), quantities(DOUBLE, [7]));
   await check(table, { select: "qty", gives: ["7"] });
-  overwrite(19.99, 2000);
+  overwrite(join(folder, "t/a"), quantities(DOUBLE, [19.99]));
   await check(table, { select: "qty", gives: /column qty is bigint, but the file has double/ });
 });
 
@@ -213,12 +219,18 @@ test("a build names a codec that DuckDB cannot read", async () => {
   expect(notes).toEqual([{ code: "unreadable-codec", message: expect.stringContaining("t/a is compressed with LZ4") }]);
 });
 
-test("lists too deep for a query to check are checked by their footers", async () => {
-  const depth = 20;
+test("lists too deep for a query to check are checked by their footers, or refused", async () => {
+  const depth = 12;
   const nest = (inner, wrap) => Array.from({ length: depth }).reduce(wrap, inner);
   const type = nest("int", (inner) => `array<${inner}>`);
-  const bytes = parquetBytes({ v: [nest(INT32, (inner) => listOf(inner)), [nest(7, (inner) => [inner])]] });
-  const table = await parquetTable(scratch(), { v: type }, { a: bytes });
-  expect(table.partitions[0].reading.format.fileTypes).toEqual([]);
+  const tableOf = (leaf, value) => {
+    const file = [nest(leaf, (inner) => listOf(inner)), [nest(value, (inner) => [inner])]];
+    return parquetTable(scratch(), { v: type }, { a: parquetBytes({ v: file }) });
+  };
+  const table = await tableOf(INT32, 7);
   await check(table, { select: `v${"[1]".repeat(depth)}`, gives: ["7"] });
+  await check(withoutFooters(table), { gives: /t\/a: column v nests arrays or maps over 6 deep/ });
+  await check(await tableOf(DOUBLE, 2.5), {
+    gives: /t\/a: column v is array<.*int>+, but the file has array<.*double/,
+  });
 });

@@ -33,7 +33,7 @@ export async function readFooter(object: ObjectVersion, store: Store, memo?: Mem
 
 /** The footer, or null where the file's bytes are not Parquet's. */
 export function findFooter(object: ObjectVersion, store: Store, memo?: Memo): Promise<Footer | null> {
-  return memoised(memo, "footer-2", object, async () => {
+  return memoised(memo, "footer-3", object, async () => {
     const bytes = await fetchFooter(object, store);
     if (!bytes) return null;
     const { parquetMetadata, parquetSchema } = await import("hyparquet");

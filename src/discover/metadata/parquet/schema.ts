@@ -42,7 +42,7 @@ const SCALAR_NAMES: readonly (readonly [StoredScalar & Evidence, ...string[]])[]
   [{ kind: "date" }, "DATE"],
   [{ kind: "time", unit: "ms" }, "TIME_MILLIS"],
   [{ kind: "time", unit: "us" }, "TIME_MICROS"],
-  [{ kind: "timestamp" }, "INT96"],
+  [{ kind: "timestamp", int96: true }, "INT96"],
   [{ kind: "timestamp", unit: "ms" }, "TIMESTAMP_MILLIS"],
   [{ kind: "timestamp", unit: "us" }, "TIMESTAMP_MICROS"],
 ];

@@ -75,7 +75,14 @@ function widen(all: readonly InFile<FileType>[], column: string): ColumnType {
         if (!value) throw conflict(column, scalars.find((one) => !widenPair(one.value, next.value)) ?? sofar, next);
         return { path: sofar.path, value };
       });
-      const { allNull: _null, fitsDouble: _fits, unit: _unit, shownAsText: _shown, ...type } = widest.value;
+      const {
+        allNull: _null,
+        fitsDouble: _fits,
+        unit: _unit,
+        int96: _int96,
+        shownAsText: _shown,
+        ...type
+      } = widest.value;
       return type;
     }
   }
