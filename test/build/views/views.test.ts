@@ -113,6 +113,7 @@ test("a view that cannot be made is skipped with the cause named", async () => {
 
   const narrow = await discover({ ...lake.options, include: ["^marts$", "^shop$"] });
   expect(problemsOf(narrow)).toEqual(["skipped missing-table marts.daily"]);
+  expect(narrow.problems[0].message).toMatch(/staging\.orders, which --include leaves out/);
 });
 
 test("a DUCKDB representation reaches the catalog's tables and nothing else", async () => {
@@ -175,6 +176,7 @@ test("a rebuild follows a view's changes, keeps its last good version, and write
 
   const without = await lake.build({ exclude: ["^staging$"] });
   expect(problemsOf(without)).toEqual(["skipped missing-table marts.daily"]);
+  expect(without.problems[0].message).toMatch(/staging\.orders, which --exclude leaves out/);
   expect(namesOf(without.changes.dropped)).toEqual(["marts.daily", "staging.orders"]);
 });
 
