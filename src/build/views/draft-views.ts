@@ -1,7 +1,9 @@
 import { selectionOf } from "../../discover/sources/selection.ts";
 import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { viewStatements } from "../../emit/views/sql-views.ts";
+import { CatalogError } from "../../model/errors.ts";
 import { nameKey, type TableName } from "../../model/names.ts";
+import { problemOf } from "../../model/problem.ts";
 import type { KeyValue } from "../../model/snapshot.ts";
 import type { CatalogView, NamedView } from "../../model/views.ts";
 import { assertFileNameFree, type DraftTables } from "../draft-tables.ts";
@@ -31,6 +33,12 @@ const asNamed = ({ schema, view, definition }: NamedView, stale?: boolean): Name
 export const subjectOf = ({ definition: { database, name } }: NamedView) =>
   ({ source: "glue", database, name }) as const;
 const identityOf = ({ definition }: NamedView) => JSON.stringify([definition.database, definition.name]);
+
+function keptWithoutSql(): CatalogError {
+  const message =
+    "it would be dropped, but this build has no --sql, so it is kept. If that is meant, build once with --allow-drop.";
+  return new CatalogError("other-origin", message);
+}
 
 /** The views of a draft: those found now, and those of the existing output that must stay. */
 export class DraftViews {
@@ -99,9 +107,10 @@ export class DraftViews {
     const { draft, writer, scope, tables, log, options } = this.#context;
     await writer.drain();
     const old = new Map(this.#old.map((view) => [keyOf(view), view]));
+    const forgotten = this.#forgotten();
     const settled = await settleViews({
       tables: tables.all().map((one) => one.table),
-      views: [...this.all(), ...this.#notListed(this.#old), ...this.#fromFiles()],
+      views: [...this.all(), ...this.#notListed(this.#old), ...this.#fromFiles(), ...forgotten],
       options,
       keyValues: (table) => this.#keyValues(table),
       lastGood: (view) => old.get(keyOf(view)),
@@ -111,6 +120,7 @@ export class DraftViews {
       reservedSchemas: draft.format === "sql" ? ["memory"] : [],
     });
     for (const problem of [...(this.#files?.problems ?? []), ...settled.problems]) log.tell(problem);
+    for (const { definition } of forgotten) log.tell(problemOf(definition, keptWithoutSql()));
     if (draft.format === "duckdb") for (const { schema } of settled.views) assertFileNameFree(draft.fileName, schema);
 
     const inherited = draft.inherited ? old : new Map<string, CatalogView>();
@@ -143,6 +153,12 @@ export class DraftViews {
 
   #notListed(views: readonly NamedView[]): NamedView[] {
     return views.filter((view) => !this.#isListed(view)).map((view) => asNamed(view, view.stale));
+  }
+
+  /** What files defined, where this build has no `--sql`. That is more often forgotten than meant. */
+  #forgotten(): NamedView[] {
+    if (this.#files || this.#context.scope || this.#context.options.allowDrop) return [];
+    return this.#old.filter((view) => !isFromGlue(view)).map((view) => asNamed(view, true));
   }
 
   /** What a file defined before it became unreadable stays. */
