@@ -233,6 +233,10 @@ test("the commands run, translate and explain a view, and name what stops one", 
   expect(await lake.column((await runCli(["translate", "--database", "marts", query, ...built])).stdout)).toEqual([
     "5",
   ]);
+  const script = await runCli(["rewrite", "--dialect", "athena", "--database", "marts", query, ...live]);
+  expect(script.code).toBe(0);
+  expect(script.stdout).not.toContain(DAYS[0]);
+  for (const version of ENGINES) expect(await (await engine(version)).rows(script.stdout)).toEqual([{ half: "5" }]);
   expect((await runCli(["explain", "marts.odd", ...built])).stdout).toMatch(
     /Not built +Line 2: .*st_area.* 2 {2}st_area\(1\) AS n/s,
   );
