@@ -41,6 +41,12 @@ const QUERIES = {
     "SELECT json_extract_scalar(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
     "SELECT json_extract_string(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
   ],
+  "json-paths": [
+    `SELECT json_extract_scalar(payload, '$.user.plan'), sum(CAST(json_extract_scalar(payload, '$.user.id') AS bigint)),
+     max(json_extract_scalar(payload, '$.page')) FROM t GROUP BY 1`,
+    `SELECT json_extract_string(payload, '$.user.plan'), sum(json_extract_string(payload, '$.user.id')::BIGINT),
+     max(json_extract_string(payload, '$.page')) FROM t GROUP BY 1`,
+  ],
   regex: [
     "SELECT regexp_extract(arn, ':(\\d+):', 1), count(*) FROM t WHERE regexp_like(arn, 'i-[12]') GROUP BY 1",
     "SELECT regexp_extract(arn, ':(\\d+):', 1), count(*) FROM t WHERE regexp_matches(arn, 'i-[12]') GROUP BY 1",

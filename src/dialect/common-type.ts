@@ -48,7 +48,7 @@ export function commonType(a: Type, b: Type): Type | undefined {
   }
   if (a.kind !== b.kind) return undefined;
   if (a.kind === "varchar") return VARCHAR;
-  if (a.kind === "json") return a.sorted ? a : b;
+  if (a.kind === "json" && b.kind === "json") return { ...a, sorted: a.sorted || b.sorted, spelt: a.spelt && b.spelt };
   if (a.kind === "char" && b.kind === "char") return a.length > b.length ? a : b;
 
   const [left, right] = [innerTypes(a), innerTypes(b)];

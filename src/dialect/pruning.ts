@@ -23,13 +23,12 @@ export function widened(value: Value, type: Type): Value {
   return apply(type, [value], (x) => (isOfKeys(value) ? sql`TRY_CAST(${x} AS ${duckdbType(type)})` : castSql(x, type)));
 }
 
-/**
- * Whether all of the text fits a pattern that takes no empty text. Text that is LIKE `usual` is taken to fit, which is
- * several times quicker to see; the conversion that follows checks its digits.
- */
-export function hasForm(input: Value, pattern: string, usual?: string): Sql {
-  if (usual) return sql`(${input.sql} LIKE ${text(usual)} OR ${hasForm(input, pattern)})`;
+/** Whether all of the text fits a pattern that takes no empty text. */
+export function hasForm(input: Value, pattern: string): Sql {
   // 2.0 trusts no other function of patterns not to fail.
   if (isOfKeys(input)) return sql`regexp_extract(${input.sql}, ${text(`^(?:${pattern})$`)}) <> ''`;
   return sql`regexp_full_match(${input.sql}, ${text(pattern)})`;
 }
+
+/** The pattern for GLOB of a shape such as `####-##`, in which `#` is a digit. That is quicker than `hasForm`. */
+export const digitGlob = (shape: string): Sql => text(shape.replaceAll("#", "[0-9]"));

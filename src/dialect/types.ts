@@ -16,8 +16,11 @@ export type Type =
   /** Only a cast's target has a length. */
   | { readonly kind: "varchar"; readonly length?: number }
   | { readonly kind: "char"; readonly length: number }
-  /** `sorted` says that Athena holds this value with its objects' keys in order, where DuckDB does not. */
-  | { readonly kind: "json"; readonly sorted?: boolean }
+  /**
+   * `sorted` says that Athena holds this value with its objects' keys in order, where DuckDB does not. `spelt` says that
+   * its text is Athena's already, and was not printed by DuckDB.
+   */
+  | { readonly kind: "json"; readonly sorted?: boolean; readonly spelt?: boolean }
   | { readonly kind: "timestamp"; readonly precision: number }
   /** Athena keeps a zone in each value, and DuckDB does not. `zone` is set where all values have the same one. */
   | { readonly kind: "timestamptz"; readonly precision: number; readonly zone?: string }

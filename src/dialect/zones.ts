@@ -14,6 +14,9 @@ export function zoneNamed(name: string): string {
   const [, sign, hours, minutes = "00"] = OFFSET.exec(name) ?? [];
   if (/^(Z|UT|(Etc\/)?(UTC|GMT))$/i.test(name) || (hours && +hours + +minutes === 0)) return UTC;
   if (hours && +hours * 60 + +minutes <= MOST_OFFSET_MINUTES) return `${sign}${hours.padStart(2, "0")}:${minutes}`;
+  // The sign of these is the other way round.
+  const [, west, distance] = /^Etc\/GMT([+-])(\d\d?)$/.exec(name) ?? [];
+  if (west) return zoneNamed(`${west === "+" ? "-" : "+"}${distance}`);
   if (!isRegion(name)) throw invalid(`${JSON.stringify(name)} is not a time zone; give one such as 'Europe/Paris'`);
   return name;
 }
@@ -116,11 +119,11 @@ export function onInstant(value: Value, change: (time: Value) => Value): Value {
   return { ...inUtc, type, clock: value.clock && change(value.clock) };
 }
 
-/** Rounds half up to so many digits of a second. */
-export function roundTime(time: Value, precision: number): Value {
+/** Rounds to so many digits of a second. */
+export function roundTime(time: Value, precision: number, way: "half up" | "down" = "half up"): Value {
   const type: Type = { kind: "timestamp", precision };
   if (precisionOf(time.type) <= precision) return { ...time, type };
   const step = 10 ** (6 - precision);
-  const raised = template(BIGINT, `(epoch_us($1) + ${step / 2})`, time);
+  const raised = template(BIGINT, `(epoch_us($1) + ${way === "down" ? 0 : step / 2})`, time);
   return template(type, `make_timestamp($1 - ($1 % ${step} + ${step}) % ${step})`, raised);
 }

@@ -51,6 +51,8 @@ async function eachOrError(items, run) {
 const byColumn = (rows, width) =>
   Array.from({ length: width }, (_, column) => rows.map((row) => Object.values(row)[column]));
 const selecting = (list) => `SELECT ${list.join(",\n")} FROM sample ORDER BY id + 0`;
+const alone = (text) => `SELECT ${text} AS v FROM sample`;
+const expressionIn = ({ sql }) => /^SELECT (.*) AS "v"\nFROM/s.exec(sql)[1];
 
 export const newTally = () => ({ compared: 0, refused: [], failedOnTrino: [], differences: [] });
 
@@ -71,8 +73,8 @@ function translatedOrRefused(text, tally) {
 export async function compareExpressions(cases, trino, engines, tally = newTally()) {
   for (let start = 0; start < cases.length; start += BATCH) {
     const batch = cases.slice(start, start + BATCH).flatMap(({ text, nests }) => {
-      const type = translatedOrRefused(selecting([text]), tally)?.columns[0].type;
-      return type ? [{ text, nests, type }] : [];
+      const bare = translatedOrRefused(alone(text), tally);
+      return bare ? [{ text, nests, bare, type: bare.columns[0].type }] : [];
     });
     // A failure gives NULL, and a NULL gives a row that holds one.
     const answers = await eachOrError(batch, async (some) =>
@@ -81,20 +83,16 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
         some.length,
       ),
     );
-    const checks = batch.flatMap(({ text, nests, type }, index) => {
+    const checks = batch.flatMap(({ text, nests, bare, type }, index) => {
       const answer = answers[index];
       if (answer instanceof Error) return tally.failedOnTrino.push({ text, reason: answer.message }) && [];
       tally.compared++;
       const expected = answer.map((row) => plain(row?.[0] ?? null, type));
-      // Trino may skip an operand that would fail once another is NULL, and DuckDB may not.
+      // Trino skips an operand once an earlier one is NULL. Outside a TRY we do not, and raise that operand's error.
       const answered = answer.flatMap((row, id) => (row && !(nests && row[0] === null) ? [id] : []));
-      const forms = [`try(${text})`, ...(answered.length > 0 ? [`if(id IN (${answered}), ${text})`] : [])];
-      return forms.map((form) => ({
-        text: form,
-        type,
-        expected,
-        sql: translated(`SELECT ${form} AS v FROM sample`).sql,
-      }));
+      const tried = { text: `try(${text})`, sql: expressionIn(translated(alone(`try(${text})`))), type, expected };
+      if (answered.length === 0) return [tried];
+      return [tried, { text, sql: `CASE WHEN id IN (${answered}) THEN ${expressionIn(bare)} END`, type, expected }];
     });
     await Promise.all(Object.entries(engines).map(([version, db]) => checkColumns(checks, version, db, tally)));
   }
@@ -103,7 +101,7 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
 
 async function checkColumns(checks, version, db, tally) {
   const run = async (some) => {
-    const list = some.map(({ sql }, index) => `${/^SELECT (.*) AS "v"\nFROM/s.exec(sql)[1]} AS v${index}`);
+    const list = some.map(({ sql }, index) => `${sql} AS v${index}`);
     const typed = some.map(
       ({ type }, index) => `{v: v${index}, ok: typeof(v${index}) = typeof(NULL::${duckdbType(type)})}`,
     );

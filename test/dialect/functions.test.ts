@@ -12,7 +12,7 @@ test("docs/athena-functions.md is current; if not, `npm run docs`", () => {
 const UNREPEATABLE = [
   "random",
   "rand",
-  "approx_percentile",
+
   "current_date",
   "now",
   "current_timestamp",

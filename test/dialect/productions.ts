@@ -17,7 +17,7 @@ export const LEAVES = {
   varchar: ["s", "s", "s", "p", "numeral", "'a'", "'é,'"],
   part: ["p", "p", "'a'", "','", "'ab'"],
   date: ["d", "d", "d", "DATE '2024-03-31'"],
-  timestamp: ["t", "t", "t", "TIMESTAMP '2024-02-29 10:00:00'", "TIMESTAMP '2023-06-30 23:59:59.123456'"],
+  timestamp: ["t", "t", "t", "micros", "TIMESTAMP '2024-02-29 10:00:00'", "TIMESTAMP '2023-06-30 23:59:59.123456'"],
   zoned: [
     "(t AT TIME ZONE {zone})",
     "try(from_iso8601_timestamp(day_text))",
@@ -46,7 +46,7 @@ export const LEAVES = {
   grouped: texts("(a)(b)?", raw`(\d)(\d*)`, "^(.*),", "(x)|(a)", "(.)$"),
   mysql: texts(
     ...["%Y-%m-%d", "%Y-%m-%d %H:%i:%s", "%Y/%m/%d/%H", "%Y%m%d%H", "%Y-%m-%dT%H:%i:%sZ", "%Y-%m-%d %T.%f", "%Y-%m"],
-    ...["%M %e, %y %l:%i %p", "%a, %d %b %Y", "%Y-%c-%e %k:%i"],
+    ...["%M %e, %y %l:%i %p", "%a, %d %b %Y", "%Y-%c-%e %k:%i", "%Y-%j"],
   ),
   mysql_out: texts("%x-%v %j %W", "%r %h %I %S 100%% %q", "é %y"),
   joda: texts(
@@ -182,12 +182,13 @@ export const FORMS = {
     regexp_extract({varchar}, «{pattern}|{grouped}, 1»)
     regexp_replace({varchar}, «{pattern}|{pattern}, '-'|{pattern}, '[$0\\$]'|{grouped}, '$1$1x'|'b*', ''»)
     «to_hex|to_base64|to_base64url»({binary})
-    from_utf8(to_utf8({varchar}))
+    from_utf8(«to_utf8({varchar})|{binary}»)
     date_format({«timestamp|zoned|date»}, {«mysql|mysql_out»})
     format_datetime({zoned}, {«joda|joda_out»})
     format_datetime({timestamp}, 'yyyy-MM-dd''T''HH:mm:ss.SSS')
     to_iso8601({«date|timestamp|zoned»})
     json_extract_scalar(«doc|doc|{json}|json_parse(doc)», {path})
+    json_extract_scalar(CAST({«decimal|double»} AS json), '$')
     json_format(«{json}|CAST({«numbers|map|row|double|decimal|boolean|date»} AS json)|CAST(ss AS json)»)
     url_extract_«protocol|host|path|query|fragment»(url)
     url_extract_parameter(url, «'x'|'y'|'z'|p»)
@@ -219,6 +220,7 @@ export const FORMS = {
     «CAST|TRY_CAST»(day_text AS timestamp)
     date_parse(day_text, {mysql})
     date_parse(date_format({timestamp}, '%y %j %r'), '%y %j %r')
+    date_parse(date_format({timestamp}, '%m-%d %H'), '%m-%d %H')
     «coalesce|greatest»({timestamp}, {«timestamp|date»})`),
   zoned: lines(`
     ({«zoned|timestamp»} AT TIME ZONE {zone})
@@ -231,7 +233,7 @@ export const FORMS = {
     from_unixtime(«y * 1000|big % 2000000000|1.7734792135E9 + y»«|, {zone}»)
     from_iso8601_timestamp(to_iso8601({zoned}))
     parse_datetime(day_text, {joda})
-    parse_datetime(format_datetime(t, 'MM/dd/yy HH'), 'MM/dd/yy HH')
+    parse_datetime(format_datetime(t, 'MM/dd/«yy|yyyy» HH'), 'MM/dd/yy HH')
     CAST({«timestamp|date»} AS timestamp with time zone)
     (CAST(day_text AS timestamp with time zone) AT TIME ZONE {zone})
     coalesce(try(from_iso8601_timestamp(day_text)), from_unixtime(n))`),
@@ -288,7 +290,7 @@ export const QUERIES = lines(`
   SELECT {«boolean|small|varchar|date|decimal»}, count(*), count({varchar}), count_if({boolean}), sum({small}), avg({small}) FROM sample GROUP BY 1
   SELECT b, «min|max»({«double|varchar|decimal|timestamp»}), «sum|avg»({decimal}), «sum|avg»(y), sum(r), count(DISTINCT {small}) FROM sample WHERE {boolean} GROUP BY b
   SELECT sum({small}) / count(*), try(sum(n) / count_if({boolean})), sum({small}) FILTER (WHERE {boolean}), «bool_and|bool_or|every»({boolean}) FROM sample WHERE {boolean}
-  SELECT id % 3 + 1, «max_by|min_by»({varchar}, id), array_agg({small} ORDER BY id DESC), array_agg(DISTINCT n ORDER BY n), «min|max»({small}, 2) FROM sample GROUP BY id % 3 HAVING count({varchar}) > 2
+  SELECT id % 3 + 1, «max_by|min_by»({varchar}, id), array_agg({small} ORDER BY id DESC), array_agg(DISTINCT n ORDER BY n), «min|max»({«small|double»}, 2) FROM sample GROUP BY id % 3 HAVING count({varchar}) > 2
   SELECT b, histogram({small}), map_agg(id, {varchar}), listagg({varchar}, ';') WITHIN GROUP (ORDER BY id), «bitwise_and_agg|bitwise_or_agg»({small}), cardinality(map_union(kv)) FROM sample WHERE {boolean} GROUP BY b
   SELECT id / 5, «stddev|stddev_samp|stddev_pop|variance|var_samp|var_pop»({small}), «corr|covar_pop|covar_samp|regr_slope|regr_intercept»(y, id), approx_distinct({small}), «arbitrary|any_value»(id / 5) FROM sample WHERE {boolean} GROUP BY id / 5
   SELECT k, b, grouping(k, b), sum(v) FROM (SELECT {small} AS k, b, {small} AS v FROM sample) GROUP BY «ROLLUP (k, b)|CUBE (k, b)|GROUPING SETS ((k), (b, k), ())|k, ROLLUP (b)»
@@ -298,6 +300,10 @@ export const QUERIES = lines(`
   SELECT b, sum({small}) AS total, rank() OVER (ORDER BY sum(n) DESC) FROM sample GROUP BY b ORDER BY total DESC, b
   SELECT id, {«varchar|small|double|date»} AS v FROM sample ORDER BY v «ASC|DESC|NULLS FIRST», -id «|LIMIT 5|OFFSET 2 LIMIT 3|FETCH FIRST 4 ROWS ONLY»
     SELECT id, n = 0 OR 6 / n > 1, n != 0 AND 6 / n > 1 FROM sample WHERE regexp_like(numeral, '^[0-9]+$') AND CAST(numeral AS bigint) > {small} OR n != 0 AND 6 / n = 2
+  SELECT id % 4, approx_percentile({small}, «0.5E0|0.25E0|0.9E0|ARRAY[0E0, 1E0]»), cardinality(histogram({double})) FROM sample GROUP BY 1
+  SELECT id, count(*) OVER (ORDER BY «t|d|t AT TIME ZONE '«UTC|-09:30»'» «ASC|DESC» RANGE INTERVAL «'1' MONTH|'30' DAY» PRECEDING) FROM sample
+  SELECT id FROM sample WHERE {«small|double»} «IN|NOT IN» (SELECT {«small|double»} FROM sample WHERE {boolean})
+  SELECT id, (SELECT max(o.id) FROM sample o WHERE json_extract_scalar(o.doc, {path}) >= json_extract_scalar(«sample.doc|concat(sample.doc, o.p)», {path})) FROM sample
   SELECT DISTINCT {«boolean|small|numbers|row»}, b FROM sample
   SELECT id, e, at FROM sample CROSS JOIN UNNEST({«numbers|texts»}) WITH ORDINALITY AS u(e, at) WHERE {boolean}
   SELECT id, u.* FROM sample, UNNEST({numbers}, pairs) AS u(e, f, g)

@@ -93,6 +93,7 @@ test.each([
   "t WHERE try(date_parse(datehour, '%Y/%m/%d/%H')) >= DATE 'DAY'",
   "t WHERE parse_datetime(datehour, 'yyyy/MM/dd/HH') > now() - INTERVAL '20' DAY",
   "t WHERE from_iso8601_date(dt) = DATE 'DAY'",
+  "t WHERE date_parse(dt || 'T07', '%Y-%m-%dT%H') >= DATE 'DAY'",
   "t WHERE CAST(concat(year, '-', month, '-', day) AS date) = DATE 'DAY'",
   "t WHERE substr(datehour, 1, 10) = replace('DAY', '-', '/')",
   "t WHERE dt LIKE 'DAY%'",

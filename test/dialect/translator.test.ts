@@ -38,6 +38,30 @@ describe("what DuckDB would answer otherwise", () => {
     ["element_at(MAP(ARRAY['a'], ARRAY[1]), 'a')", 1],
     ["json_extract_scalar('{\"a\": 1.50}', '$.a')", "1.50"],
     ["hour(from_iso8601_timestamp('2026-03-01T23:00:00-08:00'))", "23"],
+    [`json_extract_scalar('{"a": "x", "b": [1,', '$.a')`, "x"],
+    [`json_extract_scalar('{"b": [1, "a": "x"}', '$.a')`, null],
+    [`json_format(json_extract('{"a": [1e10, {}], "b', '$.a'))`, "[1.0E10,{}]"],
+    [`json_format(JSON '[1, 2.50]')`, "[1,2.5]"],
+    ["json_array_contains('[2, 1', 1)", true],
+    ["try(json_parse('[NaN]')) IS NULL", true],
+    ["CAST(json_extract(CAST(3 AS json), '$.a') AS map(varchar, bigint))", null],
+    ["url_extract_parameter('/?q=caf%E9', 'q')", "caf\ufffd"],
+    ["from_utf8(X'61E962')", "a\ufffdb"],
+    ["strpos('😀a', 'a', -1)", "3"],
+    ["TRY_CAST('2026-03-5x' AS date)", null],
+    ["CAST('2026-03-01 10:20:30.1234567' AS timestamp(6))", "2026-03-01 10:20:30.123457"],
+    ["date_parse('03-01', '%m-%d')", "2000-03-01 00:00:00"],
+    ["date_parse('Mon, 01 Mar 2024', '%a, %d %b %Y')", "2024-02-26 00:00:00"],
+    ["try(date_parse('2023-366', '%Y-%j'))", null],
+    ["year(parse_datetime('01/05/2024', 'MM/dd/yy'))", "2024"],
+    ["from_iso8601_date('2026-W11-6')", "2026-03-14"],
+    ["date_diff('millisecond', TIMESTAMP '2024-01-01 00:00:00.0001', TIMESTAMP '2024-01-01 00:00:00.0009')", "0"],
+    ["to_iso8601(from_unixtime(1700000000000))", "+55840-11-08T22:13:20.000Z"],
+    ["map_keys(map_concat(MAP(ARRAY['b', 'a'], ARRAY[1, 2]), MAP(ARRAY['c'], ARRAY[3])))", ["c", "b", "a"]],
+    ["approx_percentile(n, 0.5) FROM (VALUES 1, 2, 3, 4) AS t(n)", "3"],
+    ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
+    ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
+    ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
   ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
 
@@ -77,7 +101,7 @@ describe("what DuckDB would answer otherwise", () => {
 
   test("a join ON one equality keeps its condition in a chain of joins", () =>
     expectRows("SELECT count(*) FROM sample a JOIN sample b ON a.id = b.id LEFT JOIN sample c ON b.id = c.id", [
-      ["24"],
+      ["32"],
     ]));
 
   test("an operand that would fail is left out where an earlier one decides", async () => {
@@ -94,6 +118,16 @@ describe("what DuckDB would answer otherwise", () => {
     const rows = "FROM (VALUES 0, 1, 2, 3) AS t(n)";
     await expectRows(`SELECT if(n % 2 = 1, try(n + 1)) ${rows}`, [[null], [2], [null], [4]]);
     await expectRows(`SELECT try(coalesce(6 / (n - 2), 0)) ${rows}`, [[-3], [-6], [null], [6]]);
+  });
+
+  test("zip fills up an empty array of text, on which DuckDB 1.5's own function crashes", () =>
+    expectRows("SELECT zip_with(ARRAY[n], filter(ss, e -> false), (a, e) -> e IS NULL) FROM sample WHERE id = 0", [
+      [[true]],
+    ]));
+
+  test("an aggregate is computed once, with no other beside it", () => {
+    expect(translated("SELECT sum(n) / count(*) FROM sample").sql.match(/count\(/g)).toHaveLength(1);
+    return expectRows("SELECT 1 FROM sample HAVING true", [[1]]);
   });
 
   test("a number with a point is a double, or a decimal if asked", async () => {

@@ -50,7 +50,10 @@ export function cast(value: Value, type: Type): Value {
 export function castOrNull(value: Value, type: Type): Value {
   const attempt = (operand: Value) => {
     const result = cast({ ...operand, orNull: undefined }, type);
-    return isNested(type) ? tried(result) : orNull(result);
+    if (!isNested(type)) return orNull(result);
+    // The operand is evaluated outside the TRY too, for its own errors.
+    const attempted = tried(result);
+    return { ...attempted, sql: sql`CASE WHEN ${operand.sql} IS NOT NULL THEN ${attempted.sql} END` };
   };
   return { ...attempt(value), orNull: value.orNull && attempt(orNull(value)).sql };
 }

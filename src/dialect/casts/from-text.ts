@@ -1,8 +1,8 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
 import { sql, text } from "../../duckdb/sql.ts";
-import { hasForm } from "../pruning.ts";
+import { digitGlob, hasForm, isOfKeys } from "../pruning.ts";
 import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, type Type, VARCHAR } from "../types.ts";
-import { apply, compose, parsed, template, type Value } from "../value.ts";
+import { apply, compose, fill, parsed, template, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
 
 const DECIMAL = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
@@ -23,33 +23,42 @@ export function fromText(value: Value, type: Type): Value | undefined {
 
 function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
-  const shaped = (pattern: string, usual?: string) => (input: Value) =>
-    compose(
-      type,
-      [input],
-      (x) => sql`CASE WHEN ${hasForm(x, pattern, usual)} THEN TRY_CAST(${x.sql} AS ${target}) END`,
-    );
-  if (isInteger(type)) return shaped(String.raw`[+-]?\d+`);
+  const converted = `TRY_CAST($1 AS ${target})`;
+  /** `isUsual` is a quicker test, which passes most text that has the form and none that DuckDB would misread. */
+  const shaped = (pattern: string, isUsual?: string) => (input: Value) =>
+    compose(type, [input], (x) => {
+      const usual = isUsual && !isOfKeys(x) ? fill(`WHEN ${isUsual} THEN ${converted} `, [x.sql]) : sql``;
+      return sql`CASE ${usual}WHEN ${hasForm(x, pattern)} THEN ${fill(converted, [x.sql])} END`;
+    });
+  const printsAlike = `CAST(${converted} AS VARCHAR) = $1`;
+  if (isInteger(type)) return shaped(String.raw`[+-]?\d+`, printsAlike);
   switch (type.kind) {
     case "boolean":
       return shaped("(?i)t|f|true|false|0|1");
     case "decimal": {
       // DuckDB does not check that a number with an exponent fits.
-      const fits = `NOT contains(lower($1), 'e') OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
-      return (input) => template(type, `CASE WHEN ${fits} THEN $2 END`, input, shaped(DECIMAL)(input));
+      const fits = `NOT (contains($1, 'e') OR contains($1, 'E')) OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
+      return (input) =>
+        compose(type, [input], (x) =>
+          fill(`CASE WHEN ${fits} THEN $2 END`, [x.sql, shaped(DECIMAL, printsAlike)(x).sql]),
+        );
     }
     case "real":
     case "double":
-      return (input) => {
-        const suffixed = shaped(DECIMAL)(template(VARCHAR, "regexp_extract($1, '^\\s*(\\S+)[fFdD]\\s*$', 1)", input));
-        return template(type, "coalesce($1, $2)", shaped(FLOAT)(input), suffixed);
-      };
+      return (input) =>
+        compose(type, [input], (x) => {
+          // DuckDB also reads 1_000, +-1, inf and nan. Java also reads 1.5d.
+          const isUsual = `NOT contains($1, '_') AND NOT contains($1, '+') AND isfinite(${converted})`;
+          const suffixed = shaped(DECIMAL)(template(VARCHAR, "regexp_extract($1, '^\\s*(\\S+)[fFdD]\\s*$', 1)", x));
+          return sql`coalesce(${shaped(FLOAT, isUsual)(x).sql}, ${suffixed.sql})`;
+        });
     case "date":
-      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, "____-__-__");
+      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, `$1 GLOB ${digitGlob("####-##-##")}`);
     case "uuid":
       return shaped(String.raw`(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`);
     case "timestamp":
-      return (input) => roundTime(clockFromText(input), type.precision);
+      return (input) =>
+        type.precision < MICROSECONDS ? roundTime(clockFromText(input), type.precision) : toMicroseconds(input);
     default:
       return undefined;
   }
@@ -68,6 +77,12 @@ function clockFromText(input: Value): Value {
     const other = sql`${time} || CASE WHEN ${time} LIKE '%:%' AND ${time} NOT LIKE '%:%:%' THEN ':00' ELSE '' END`;
     return sql`TRY_CAST(CASE WHEN ${isPlain} THEN ${given.sql} ELSE ${other} END AS TIMESTAMP)`;
   });
+}
+
+/** DuckDB drops the digits after the sixth, where Athena rounds. */
+function toMicroseconds(input: Value): Value {
+  const carry = String.raw`to_microseconds(CAST(regexp_matches($2, '\.\d{6}[5-9]') AS BIGINT))`;
+  return template(PRECISE, `($1 + ${carry})`, clockFromText(input), input);
 }
 
 function zonedFromText(value: Value, precision: number): Value {

@@ -47,13 +47,14 @@ export function fromJson(value: Value, type: Type, cast: Cast): Value {
 
 /** How to read each kind of JSON value as this type, by DuckDB's names for the kinds. */
 function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
+  // Without the casts, DuckDB 2.0 gives a constant NULL no type, and then takes it for no list.
   const elements = (path: string, element: Type) =>
-    mapElements(template(arrayOf(JSON_TYPE), `json_extract($1, '${path}')`, json), JSON_TYPE, (each) =>
+    mapElements(template(arrayOf(JSON_TYPE), `CAST(json_extract($1, '${path}') AS JSON[])`, json), JSON_TYPE, (each) =>
       fromJson(each, element, cast),
     );
   if (type.kind === "array") return { ARRAY: elements("$[*]", type.element) };
   if (type.kind === "map") {
-    const keys = cast(template(arrayOf(VARCHAR), "json_keys($1)", json), arrayOf(type.key));
+    const keys = cast(template(arrayOf(VARCHAR), "CAST(json_keys($1) AS VARCHAR[])", json), arrayOf(type.key));
     return { OBJECT: template(type, "map($1, $2)", keys, elements("$.*", type.value)) };
   }
   if (type.kind === "row") return rowReadings(json, type, cast);
@@ -79,7 +80,7 @@ function rowReadings(json: Value, type: RowType, cast: Cast): Record<string, Val
     });
     return { sql: sql`{${join(fields)}}`, type, uses: json.uses };
   };
-  const keys = sql`list_transform(json_keys(${json.sql}), lambda _key: lower(_key))`;
+  const keys = sql`list_transform(CAST(json_keys(${json.sql}) AS VARCHAR[]), lambda _key: lower(_key))`;
   const byPosition = row((_, index) => sql`json_extract(${json.sql}, ${index})`);
   const wrongLength = sql`json_array_length(${json.sql}) <> ${type.fields.length}`;
   return {
@@ -89,7 +90,22 @@ function rowReadings(json: Value, type: RowType, cast: Cast): Record<string, Val
 }
 
 export function toJson(value: Value): Value {
-  return apply(JSON_TYPE, [jsonText(value)], (shown) => castSql(shown, JSON_TYPE));
+  return apply({ kind: "json", spelt: true }, [jsonText(value)], (shown) => castSql(shown, JSON_TYPE));
+}
+
+/** A JSON value's text. DuckDB writes very large and very small numbers, and emoji, otherwise than Athena. */
+export function formatJson(json: Value): Value {
+  if (json.type.kind === "json" && json.type.spelt) return template(VARCHAR, "CAST($1 AS VARCHAR)", json);
+  return compose(VARCHAR, [template(VARCHAR, "CAST(json($1) AS VARCHAR)", json)], (shown) => {
+    const split = String.raw`CAST(regexp_extract_all($1, '"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|.') AS VARCHAR[])`;
+    const tokens = mapElements(template(arrayOf(VARCHAR), split, shown), VARCHAR, (token) => {
+      const number = jsonText(template(DOUBLE, "CAST($1 AS DOUBLE)", token));
+      const respelt = sql`CASE WHEN regexp_matches(${token.sql}, '^-?\\d+[.eE]') THEN ${number.sql} ELSE ${escaped(token).sql} END`;
+      return { ...token, sql: respelt };
+    });
+    const mayDiffer = sql`regexp_matches(${shown.sql}, '\\d{8}\\.|0\\.000|\\d[eE]|[^\\x00-\\x{ffff}]')`;
+    return sql`CASE WHEN ${mayDiffer} THEN array_to_string(${tokens.sql}, '') ELSE ${shown.sql} END`;
+  });
 }
 
 /** The text is put together here, since DuckDB's own spells numbers otherwise and leaves a map's keys unsorted. */
@@ -108,7 +124,8 @@ function jsonText(value: Value): Value {
     );
 
   if (type.kind === "json" && type.sorted) throw refused("A cast to json of what json_parse gave");
-  if (type.kind === "json" || type.kind === "unknown") return template(VARCHAR, "CAST($1 AS VARCHAR)", value);
+  if (type.kind === "json") return formatJson(value);
+  if (type.kind === "unknown") return template(VARCHAR, "CAST($1 AS VARCHAR)", value);
   if (isFloat(type)) return template(VARCHAR, "regexp_replace($1, '.*[Ny]$', '\"\\0\"')", javaNumber(value));
   if (type.kind === "decimal" && type.scale > PLAIN_PLACES) return smallDecimal(value, type.scale);
   if (isNumber(type) || type.kind === "boolean") return toText(value) as Value;
@@ -123,7 +140,9 @@ function jsonText(value: Value): Value {
     const sorted = template(type, "list_sort($1, 'ASC')", pairs);
     return listed(
       "{}",
-      mapElements(sorted, type, (pair) => template(VARCHAR, "(to_json($1['k']) || ':' || $1['v'])", pair)),
+      mapElements(sorted, type, (pair) =>
+        template(VARCHAR, "($1 || ':' || $2['v'])", quoted(template(VARCHAR, "$1['k']", pair)), pair),
+      ),
     );
   }
   if (type.kind !== "row") throw refused(`A cast from ${formatType(type)} to json`);
@@ -152,11 +171,12 @@ function smallDecimal(value: Value, scale: number): Value {
   );
 }
 
+const quoted = (shown: Value) => escaped(template(VARCHAR, "CAST(to_json($1) AS VARCHAR)", shown));
+
 /** Athena writes a character beyond U+FFFF, such as an emoji, as the escapes of its two UTF-16 halves. */
-function quoted(shown: Value): Value {
+function escaped(json: Value): Value {
   const halves = String.raw`printf('\u%04X\u%04X', 55232 + unicode(_c) // 1024, 56320 + unicode(_c) % 1024)`;
   const each = `lambda _c: CASE WHEN unicode(_c) > 65535 THEN ${halves} ELSE _c END`;
-  const escaped = `array_to_string(list_transform(string_split($1, ''), ${each}), '')`;
-  const json = template(VARCHAR, "CAST(to_json($1) AS VARCHAR)", shown);
-  return template(VARCHAR, `CASE WHEN strlen($1) = length($1) THEN $1 ELSE ${escaped} END`, json);
+  const all = `array_to_string(list_transform(string_split($1, ''), ${each}), '')`;
+  return template(VARCHAR, `CASE WHEN strlen($1) = length($1) THEN $1 ELSE ${all} END`, json);
 }

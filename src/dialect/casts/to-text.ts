@@ -2,7 +2,7 @@
 import { sql, text } from "../../duckdb/sql.ts";
 import { precisionOf } from "../common-type.ts";
 import { widened } from "../pruning.ts";
-import { INTEGER, isInteger, VARCHAR } from "../types.ts";
+import { INTEGER, isInteger, MICROSECONDS, VARCHAR } from "../types.ts";
 import { apply, checked, compose, template, type Value } from "../value.ts";
 import { clockOf, offsetOf, zoneOf } from "../zones.ts";
 
@@ -45,8 +45,10 @@ export function toText(value: Value): Value | undefined {
 export function timeText(time: Value, between: " " | "T"): Value {
   const precision = precisionOf(time.type);
   const seconds = `%Y-%m-%d${between}%H:%M:%S`;
-  if (precision === 0) return template(VARCHAR, `strftime($1, '${seconds}')`, time);
-  return template(VARCHAR, `left(strftime($1, '${seconds}.%f'), ${20 + precision})`, time);
+  const unwanted = precision === 0 ? ".000000".length : MICROSECONDS - precision;
+  // A time in milliseconds that was taken for seconds has a year of five digits, which gets a sign.
+  const sign = "CASE WHEN $1 >= TIMESTAMP '10000-01-01' THEN '+' ELSE '' END";
+  return template(VARCHAR, `(${sign} || strftime($1, '${seconds}.%f')[:${-1 - unwanted}])`, time);
 }
 
 /** Minutes ahead of UTC as `+05:30`, and `zero` for none. */

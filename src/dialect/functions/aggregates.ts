@@ -16,7 +16,7 @@ import {
   type Type,
   VARCHAR,
 } from "../types.ts";
-import { apply, combine, template, type Value } from "../value.ts";
+import { apply, combine, mapElements, template, type Value } from "../value.ts";
 import { assertComparable } from "./logic.ts";
 import { firstOfEachKey, mapOf } from "./maps.ts";
 import { quotient, unscaled } from "./numbers.ts";
@@ -66,6 +66,11 @@ function extreme(value: Value, { name, call }: Aggregation): Value {
   return call(value.type, name, value);
 }
 
+function extremes(value: Value, count: Value, { name, type, call }: Aggregation): Value {
+  if (name === "min" || !isFloat(value.type)) return call(type, name, value, count);
+  return mapElements(call(type, "min", negative(value), count), value.type, negative);
+}
+
 function extremeBy(value: Value, key: Value, { name, call }: Aggregation): Value {
   assertComparable(key.type, name);
   if (name === "min_by") return call(value.type, "arg_min_null", value, key);
@@ -92,8 +97,11 @@ function mapAgg(key: Value, value: Value, { call }: Aggregation): Value {
 function percentile(value: Value, share: Value, { call }: Aggregation): Value {
   const type = isInteger(value.type) ? BIGINT : isFloat(value.type) ? value.type : { kind: "real" as const };
   if (share.uses !== 0) throw invalid("The percentile must be the same for all rows");
-  const result = share.type.kind === "array" ? arrayOf(type) : type;
-  return call(result, "quantile_disc", cast(value, type), share);
+  // DuckDB takes the value with at least that share, so it is asked for slightly more.
+  const raised = (one: Value) => template(DOUBLE, "CASE WHEN $1 = 1 THEN $1 ELSE $1 + 1e-12 END", one);
+  return share.type.kind === "array"
+    ? call(arrayOf(type), "quantile_disc", cast(value, type), mapElements(share, DOUBLE, raised))
+    : call(type, "quantile_disc", cast(value, type), raised(share));
 }
 
 export const AGGREGATES: readonly Row<Aggregate>[] = [
@@ -105,7 +113,7 @@ export const AGGREGATES: readonly Row<Aggregate>[] = [
   aggregate("sum(number)", ([value], aggregation) => sum(value, aggregation)),
   aggregate("avg(number)", ([value], aggregation) => average(value, aggregation)),
   aggregate("min|max(any)", ([value], aggregation) => extreme(value, aggregation)),
-  aggregate("min|max(T, bigint): array(T)"),
+  aggregate("min|max(T, bigint): array(T)", ([value, count], aggregation) => extremes(value, count, aggregation)),
   aggregate("min_by|max_by(any, any)", ([value, key], aggregation) => extremeBy(value, key, aggregation)),
   aggregate("arbitrary|any_value(any)", "any_value"),
   aggregate("bool_and|every(boolean)", "bool_and"),
@@ -121,7 +129,9 @@ export const AGGREGATES: readonly Row<Aggregate>[] = [
   }),
   aggregate("histogram(K): map(K,bigint)", ([value], { call, type }) => {
     assertComparable(innerTypes(type)[0] as Type, "histogram");
-    return as(type, call(type, "histogram", value));
+    // Before 2.0, DuckDB counts NaN as any other number. Adding 0 makes -0 into 0.
+    const counted = isFloat(value.type) ? template(VARCHAR, "CAST($1 + 0 AS VARCHAR)", value) : value;
+    return as(type, call(type, "histogram", counted));
   }),
   aggregate("stddev|stddev_samp|stddev_pop|variance|var_samp|var_pop(double)"),
   aggregate("covar_samp|covar_pop(double, double)"),

@@ -113,9 +113,10 @@ export function zipped(lists: readonly Value[]): Value {
     lists,
     (...given) => {
       const sqls = given.map((list) => list.sql);
-      const tuples = { ...(given[0] as Value), sql: sql`list_zip(${join(sqls)})` };
-      const rows = mapElements(tuples, BOOLEAN, (tuple) =>
-        rowValue(given.map((list, index) => template(elementOf(list), `$1[${index + 1}]`, tuple))),
+      // Before 2.0, DuckDB's list_zip can crash where it fills up an empty list of text.
+      const places = sql`range(1, greatest(${join(sqls.map((list) => sql`len(${list})`))}) + 1)`;
+      const rows = mapElements({ sql: places, type: arrayOf(BIGINT), uses: 0 }, BIGINT, (place) =>
+        rowValue(given.map((list) => template(elementOf(list), "$1[$2]", list, place))),
       );
       return sql`CASE WHEN ${join(
         sqls.map((list) => sql`${list} IS NOT NULL`),

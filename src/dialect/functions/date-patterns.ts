@@ -14,20 +14,28 @@ export interface Reading {
   readonly code: string;
   readonly form: string;
   readonly dropped?: string;
+  /** All that the field takes, where `form` and `dropped` together take more. */
+  readonly exact?: string;
+  /** How it is read where it does not fit `form`. */
+  readonly otherwise?: Reading;
   /** SQL for the first of the hundred years that two digits can mean. */
   readonly firstYear?: string;
 }
+
+export const OFFSET = String.raw`[Zz]|[+-](?:[01]\d|2[0-3])(?::?[0-5]\d)?`;
 
 const number = (code: string, digits = 2): Reading => ({ code, form: String.raw`\d{1,${digits}}` });
 const MONTH_NAME: Reading = {
   code: "%b",
   form: "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)",
   dropped: "(?i:uary|ruary|ch|il|e|y|ust|tember|ober|ember)?",
+  exact:
+    "(?i:jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:tember)?|oct(?:ober)?|(?:nov|dec)(?:ember)?)",
 };
-const DAY_NAME: Reading = {
+export const DAY_NAME: Reading = {
   code: "",
   form: "",
-  dropped: "(?i:(?:mon|tue|wed|thu|fri|sat|sun)(?:(?:s|nes|rs|ur)?day)?)",
+  dropped: "(?i:(?:mon|fri|sun)(?:day)?|tue(?:sday)?|wed(?:nesday)?|thu(?:rsday)?|sat(?:urday)?)",
 };
 const SHORT_YEAR: Reading = { code: "%y", form: String.raw`\d\d`, firstYear: "1970" };
 const RECENT_YEAR: Reading = { ...SHORT_YEAR, firstYear: "(year(make_timestamp(epoch_us(now()))) - 80)" };
@@ -105,7 +113,7 @@ const AS_MYSQL: readonly (readonly [RegExp, string])[] = [
 ];
 
 export function jodaPattern(pattern: string): Piece[] {
-  return dateTokens(pattern).map(({ kind, text: written }): Piece => {
+  return dateTokens(pattern).map(({ kind, text: written }, index, tokens): Piece => {
     if (kind !== "letters") return { kind: "text", text: written };
     if (written.startsWith("S")) return { kind: "fraction", digits: written.length, mostRead: written.length };
     if (written === "Z" || written === "ZZ") return { kind: "offset", separator: written === "Z" ? "" : ":" };
@@ -113,9 +121,13 @@ export function jodaPattern(pattern: string): Piece[] {
     if (print) return { kind: "field", written, print, read };
     const [value, mysql = ""] = NUMBERS[written.charAt(0)] ?? [];
     if (!value) throw refused(`${written} in a date pattern`);
-    // Two letters of a year stand for its last two digits.
-    if (/^(yy|YY|xx)$/.test(written))
-      return { kind: "field", written, print: `printf('%02d', ${value} % 100)`, read: mysql ? RECENT_YEAR : undefined };
+    // Two letters of a year stand for its last two digits. They read a whole year too, unless a number follows.
+    if (/^(yy|YY|xx)$/.test(written)) {
+      const next = tokens[index + 1];
+      const isBeforeNumber = next?.kind === "letters" && /^(?!MMM)[yYMdDHhmsS]/.test(next.text);
+      const year = isBeforeNumber ? RECENT_YEAR : { ...RECENT_YEAR, otherwise: number("%Y", 4) };
+      return { kind: "field", written, print: `printf('%02d', ${value} % 100)`, read: mysql ? year : undefined };
+    }
     return { kind: "field", written, print: `printf('%0${written.length}d', ${value})`, read: FIELDS[mysql]?.[1] };
   });
 }

@@ -91,12 +91,12 @@ function dateDiff(written: Value, from: Value, to: Value): Value {
     if (time.type.kind !== "timestamptz") return time;
     if (isPartOfDay || (milliseconds && !hasRegion(start))) return clockOf(atZone(time, UTC));
     if (zone !== undefined) return clockOf(atZone(time, zone));
-    return template(TIMESTAMP, "make_timestamp(epoch_us($1) + $2 * 60000000)", time, offsetOf(start));
+    const type: Type = { kind: "timestamp", precision: time.type.precision };
+    return template(type, "make_timestamp(epoch_us($1) + $2 * 60000000)", time, offsetOf(start));
   };
-  const [a, b] = [start, end].map((time) => (time.type.kind === "date" ? time : cast(seen(time), TIMESTAMP))) as [
-    Value,
-    Value,
-  ];
+  const [a, b] = [start, end].map((time) =>
+    time.type.kind === "date" ? time : roundTime(seen(time), MILLISECONDS, "down"),
+  ) as [Value, Value];
   if (months) return template(BIGINT, `(date_sub('month', $1, $2) // ${months})`, a, b);
   return template(BIGINT, `((epoch_ms($2) - epoch_ms($1)) // ${milliseconds})`, a, b);
 }

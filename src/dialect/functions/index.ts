@@ -7,6 +7,7 @@ import { AGGREGATES, WINDOW_FUNCTIONS } from "./aggregates.ts";
 import { ARRAYS } from "./arrays.ts";
 import { DATE_TEXT } from "./date-text.ts";
 import { DATES } from "./dates.ts";
+import { ISO_TIMES } from "./iso-times.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
 import { LAMBDAS } from "./lambdas.ts";
 import { LOGIC } from "./logic.ts";
@@ -24,7 +25,7 @@ const SCALAR_SECTIONS = {
   "Text and bytes": STRINGS,
   "Regular expressions": REGEX,
   URLs: URLS,
-  "Dates and times": [...DATES, ...DATE_TEXT],
+  "Dates and times": [...DATES, ...DATE_TEXT, ...ISO_TIMES],
   JSON: JSON_FUNCTIONS,
   "Arrays and rows": [...ARRAYS, ...SEQUENCES],
   Maps: MAPS,

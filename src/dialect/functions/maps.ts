@@ -34,7 +34,8 @@ function merged(maps: readonly Value[]): Value {
       sqls.map((map) => sql`${map} IS NOT NULL`),
       " AND ",
     );
-    return sql`CASE WHEN ${known} THEN map_concat(${join(sqls)}) END`;
+    // A later map's value wins in both. Athena also puts its keys first.
+    return sql`CASE WHEN ${known} THEN map_concat(${join([...sqls.toReversed(), ...sqls.slice(1)])}) END`;
   });
 }
 

@@ -6,6 +6,7 @@ import { arrayOf, BIGINT, VARCHAR } from "../types.ts";
 import { apply, checked, combine, parsed, template, type Value } from "../value.ts";
 import { joined } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
+import { fromUtf8 } from "./utf8.ts";
 
 /** What Java's `Character.isWhitespace` takes, which leaves out the no-break spaces. */
 const WHITESPACE = String.raw`[\t-\r\x1c-\x20\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}]+`;
@@ -80,7 +81,10 @@ function replace(value: Value, search: Value, replacement: Value): Value {
 /** Matches may overlap, and a negative instance counts from the end. */
 function nthPosition(value: Value, sought: Value, instance: Value): Value {
   const all = "list_filter(range(1, length($1) + 1), lambda _at: substr($1, _at, length($2)) = $2)";
-  const body = `CASE WHEN ($1 || $2 || $3) IS NULL THEN NULL WHEN $2 = '' THEN 1 ELSE coalesce(${all}[$3], 0) END`;
+  // From the end, Athena counts each character beyond U+FFFF, such as an emoji, as two.
+  const doubled = String.raw`length(regexp_replace(left($1, _at - 1), '[\x00-\x{ffff}]', '', 'g'))`;
+  const counted = `list_transform(${all}, lambda _at: CASE WHEN $3 < 0 THEN _at + ${doubled} ELSE _at END)`;
+  const body = `CASE WHEN ($1 || $2 || $3) IS NULL THEN NULL WHEN $2 = '' THEN 1 ELSE coalesce(${counted}[$3], 0) END`;
   return checked(
     BIGINT,
     body,
@@ -155,7 +159,7 @@ export const STRINGS: readonly Row[] = [
   fn("codepoint(varchar): integer", "unicode($1)", { when: "length($1) <> 1", message: "Not one character" }),
   fn("normalize(varchar)", "nfc_normalize($1)"),
   fn("to_utf8(varchar): varbinary", "encode($1)"),
-  fn("from_utf8(varbinary): varchar", "decode($1)"),
+  fn("from_utf8(varbinary)", ([bytes]) => fromUtf8(bytes)),
   fn("to_hex(varbinary): varchar", "hex($1)"),
   fn("from_hex(varchar)", ([value]) => decoded(value, "([0-9a-fA-F]{2})*", "unhex($1)", "hexadecimal")),
   fn("to_base64(varbinary): varchar", "to_base64($1)"),

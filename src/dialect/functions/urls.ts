@@ -3,6 +3,7 @@ import { sql, text } from "../../duckdb/sql.ts";
 import { BIGINT, VARCHAR } from "../types.ts";
 import { apply, checked, template, type Value } from "../value.ts";
 import { fn, type Row } from "./row.ts";
+import { percentDecoded } from "./utf8.ts";
 
 /** One character or escape: unreserved, any other visible one beyond ASCII, or one of `signs`. */
 const character = (signs: string) => String.raw`(?:[\w.!~*'()${signs}-]|%[0-9a-fA-F]{2}|[^\x00-\x9f\p{Z}])`;
@@ -31,11 +32,9 @@ function part(url: Value, pattern: string, group: number): Value {
   });
 }
 
-const unescaped = (value: Value) => template(VARCHAR, "url_decode($1)", value);
-
 function formDecoded(value: Value): Value {
   const fault = "regexp_matches($1, '%([^0-9a-fA-F]|.[^0-9a-fA-F]|.?$)')";
-  return checked(VARCHAR, "url_decode(replace($1, '+', ' '))", fault, "Illegal escape in a URL", value);
+  return percentDecoded(checked(VARCHAR, "replace($1, '+', ' ')", fault, "Illegal escape in a URL", value));
 }
 
 function parameter(url: Value, name: Value): Value {
@@ -48,9 +47,9 @@ export const URLS: readonly Row[] = [
   fn("url_extract_protocol(varchar)", ([url]) => part(url, `^(${SCHEME}):`, 1)),
   fn("url_extract_host(varchar)", ([url]) => part(url, SERVER, 1)),
   fn("url_extract_port(varchar)", ([url]) => template(BIGINT, "TRY_CAST($1 AS BIGINT)", part(url, SERVER, 2))),
-  fn("url_extract_path(varchar)", ([url]) => unescaped(part(url, PARTS, 1))),
-  fn("url_extract_query(varchar)", ([url]) => unescaped(part(url, PARTS, 2))),
-  fn("url_extract_fragment(varchar)", ([url]) => unescaped(part(url, PARTS, 3))),
+  fn("url_extract_path(varchar)", ([url]) => percentDecoded(part(url, PARTS, 1))),
+  fn("url_extract_query(varchar)", ([url]) => percentDecoded(part(url, PARTS, 2))),
+  fn("url_extract_fragment(varchar)", ([url]) => percentDecoded(part(url, PARTS, 3))),
   fn("url_extract_parameter(varchar, varchar)", ([url, name]) => parameter(url, name)),
   fn("url_encode(varchar)", "replace(replace(replace(url_encode($1), '%20', '+'), '%2A', '*'), '~', '%7E')"),
   fn("url_decode(varchar)", ([value]) => formDecoded(value)),

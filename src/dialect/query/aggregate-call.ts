@@ -7,6 +7,7 @@ import type { Bound, Call, Expression, SortItem, Window } from "../parse/syntax.
 import { invalid, refused } from "../refusal.ts";
 import { BOOLEAN, isFloat, type Type } from "../types.ts";
 import { castSql, isRandom, USES, type Value } from "../value.ts";
+import { clockOf, hasRegion, zoneOf } from "../zones.ts";
 
 type Translate = (node: Expression) => Value;
 
@@ -73,11 +74,20 @@ function inherited(window: Window, windows: ReadonlyMap<string, Window>): Window
 
 function windowSql({ partitionBy, orderBy: items, frame }: Window, translate: Translate): Sql {
   const keys = partitionBy.map((key) => keySql(translate(key), "PARTITION BY"));
+  const offsets = frame?.unit === "range" ? [frame.start, frame.end].flatMap(({ offset }) => offset ?? []) : [];
+  const stepsByMonth = offsets.some((offset) => translate(offset).type.kind === "interval year to month");
+  const order = orderBy(items, stepsByMonth ? (item) => monthsCountedOn(translate(item)) : translate);
   const bound = ({ side, offset }: Bound) => {
     if (side === "current") return sql`CURRENT ROW`;
     return sql`${offset ? translate(offset).sql : sql`UNBOUNDED`} ${verbatim(side.toUpperCase())}`;
   };
   const extent =
     frame && sql` ${verbatim(frame.unit.toUpperCase())} BETWEEN ${bound(frame.start)} AND ${bound(frame.end)}`;
-  return sql`${keys.length > 0 ? sql`PARTITION BY ${join(keys)}` : sql``}${orderBy(items, translate)}${extent ?? sql``}`;
+  return sql`${keys.length > 0 ? sql`PARTITION BY ${join(keys)}` : sql``}${order}${extent ?? sql``}`;
+}
+
+/** Athena counts months in a value's own zone, and DuckDB in the session's. */
+function monthsCountedOn(time: Value): Value {
+  if (zoneOf(time) !== undefined && !hasRegion(time)) return clockOf(time);
+  throw refused("A RANGE of months over a time whose offset from UTC varies", "cast it to timestamp");
 }

@@ -10,11 +10,12 @@ import { intervalLiteral, literal } from "../literals.ts";
 import type { Call, Expression } from "../parse/syntax.ts";
 import { prunable } from "../pruning.ts";
 import { atLine, invalid, refused } from "../refusal.ts";
-import { BOOLEAN, formatType, isNested, resolveType, type Type } from "../types.ts";
+import { BOOLEAN, formatType, resolveType, type Type } from "../types.ts";
 import { orNull, USES, usesOf, type Value } from "../value.ts";
 import { aggregateCall } from "./aggregate-call.ts";
 import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
+import { onlyField, operandScope, skippingAfterNull } from "./skipped-operands.ts";
 import { subqueryValue } from "./subquery.ts";
 
 /** A whole expression, such as a SELECT's item. */
@@ -28,7 +29,8 @@ export function condition(node: Expression, scope: Scope, clause: string): Value
       node.args.map((part) => condition(part, scope, clause)),
     );
   }
-  return atLine(node.line, () => coerce(expression(node, scope), BOOLEAN, clause));
+  const within = { ...scope, filter: node };
+  return atLine(node.line, () => coerce(expression(node, within), BOOLEAN, clause));
 }
 
 export const isAggregate = ({ name, over }: Call): boolean =>
@@ -38,7 +40,7 @@ function operand(node: Expression, scope: Scope): Value {
   const { session } = scope;
   if (++session.depth > MOST_DEPTH) throw pastLimit("The depth of an expression", MOST_DEPTH, node.line);
   session.spend("steps", 1);
-  const value = atLine(node.line, () => scope.groups?.keyFor(node, scope) ?? translate(node, scope));
+  const value = atLine(node.line, () => scope.groups?.keyFor(node, scope) ?? translate(onlyField(node) ?? node, scope));
   session.depth--;
   return value;
 }
@@ -62,7 +64,7 @@ function translate(node: Expression, scope: Scope): Value {
       return namedField(operand(node.row, scope), node.name);
     case "cast": {
       const type = resolveType(node.type);
-      const value = operand(isNested(type) ? allowingEmptyJson(node.value) : node.value, scope);
+      const value = operand(node.value, scope);
       const result = (node.orNull ? castOrNull : cast)(value, type);
       return { ...result, prunes: value.prunes && result.sql === value.sql };
     }
@@ -74,13 +76,6 @@ function translate(node: Expression, scope: Scope): Value {
       if (scope.inLambda) throw invalid("A lambda cannot hold a subquery");
       return subqueryValue(node, scope, (inner) => expression(inner, scope));
   }
-}
-
-/** Athena reads `CAST(json_parse(text) AS array(...))` in one step, which gives NULL for empty text. */
-function allowingEmptyJson(node: Expression): Expression {
-  if (node.kind !== "call" || node.name !== "json_parse") return node;
-  const empty = { kind: "literal", line: node.line, type: "varchar", text: "" } as const;
-  return { ...node, args: [{ kind: "call", line: node.line, name: "nullif", args: [...node.args, empty] }] };
 }
 
 const seen = (column: ScopeColumn, scope: Scope): Value =>
@@ -110,7 +105,9 @@ function call(node: Call, scope: Scope): Value {
   if (name === "try" && first && node.args.length === 1 && raisesOnlyChecked(first))
     return orNull(operand(first, scope));
 
-  const operands = node.args.map((arg) => (arg.kind === "lambda" ? lambda(arg, scope) : operand(arg, scope)));
+  const inner = operandScope(node, scope);
+  const given = node.args.map((arg) => (arg.kind === "lambda" ? lambda(arg, inner) : operand(arg, inner)));
+  const operands = skippingAfterNull(node, given, scope);
   const isFilter = FILTER_OPERATORS.has(name);
   // What depends on keys alone is made prunable as a whole, further up. A filter's operands are made so one by one.
   const args = operands.map((arg) =>

@@ -70,8 +70,8 @@ export function grouped(groupBy: readonly Grouping[], source: Scope): { groups: 
     },
   };
   const from = (inner: Sql) => {
-    // With no key, there is one row even where the SELECT list has no aggregate.
-    const list = elements.length > 0 && columns.length > 0 ? columns : [...columns, sql`count(*)`];
+    // With no key and no aggregate, as in `SELECT 1 FROM t HAVING true`, there is still one row.
+    const list = columns.length > 0 ? columns : [sql`count(*)`];
     const clause = elements.length > 0 ? sql`\nGROUP BY ${join(elements)}` : sql``;
     return sql`\nFROM (SELECT ${join(list, ",\n  ")}${inner}${clause}) AS ${alias}`;
   };

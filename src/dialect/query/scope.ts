@@ -63,6 +63,10 @@ export interface Scope {
   /** Set where the columns are a lambda's parameters or a SELECT's results, in the same query as `outer`. */
   readonly overlay?: boolean;
   readonly inLambda?: boolean;
+  /** Inside a TRY: whether a NULL here becomes its result, or is an operand of something like `coalesce`. */
+  readonly inTry?: "where NULL is the result" | "where NULL is an operand";
+  /** The condition being translated, if every row must meet it. */
+  readonly filter?: Expression;
   readonly groups?: Groups;
   /** Set where window functions may stand. */
   readonly windows?: ReadonlyMap<string, Window>;

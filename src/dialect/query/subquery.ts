@@ -41,7 +41,8 @@ export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Ex
   ) {
     const [left, right] = comparands([subject, column], operator) as [Value, Value];
     const sign = verbatim(isIn ? "IN" : `${operator} ${quantifier.toUpperCase()}`);
-    const withoutNan = hasFloat ? sql` WHERE isnan(${right.sql}) IS NOT TRUE` : sql``;
+    // Athena makes a join of an IN that every row must meet, and there NaN matches nothing. Elsewhere it matches NaN.
+    const withoutNan = hasFloat && isIn && scope.filter === node ? sql` WHERE isnan(${right.sql}) IS NOT TRUE` : sql``;
     return result(sql`(${left.sql} ${sign} (SELECT ${right.sql} ${from}${withoutNan}))`, BOOLEAN);
   }
   // DuckDB's own forms compare rows and NaN in its way, so each row is compared in Athena's.

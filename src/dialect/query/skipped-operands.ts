@@ -1,0 +1,58 @@
+// Operands that Athena does not evaluate. It matters inside TRY: there one that fails in DuckDB would make all of the
+// expression NULL. Elsewhere it raises its error.
+import { join, sql } from "../../duckdb/sql.ts";
+import type { Lambda } from "../functions/row.ts";
+import type { Call, Expression, TypeSyntax } from "../parse/syntax.ts";
+import { isRandom, neverTried, USES, usesOf, type Value } from "../value.ts";
+import type { Scope } from "./scope.ts";
+
+/** These may give a value though an operand is NULL. Any other function stops at its first NULL operand. */
+const TAKES_NULL = new Set([
+  ...["AND", "OR", "IS NULL", "IS DISTINCT FROM", "BETWEEN", "IN", "CASE", "CASE OF", "ARRAY", "ROW"],
+  ...["if", "coalesce", "nullif", "greatest", "least", "concat_ws", "repeat", "reduce"],
+]);
+/** Athena evaluates `a > b` as `b < a`. */
+const RIGHT_FIRST = new Set([">", ">="]);
+/** The earlier operands are written out again for each later one, up to this many characters. */
+const LONGEST_GUARD = 20_000;
+
+/** The scope of a call's operands. */
+export function operandScope({ name, args }: Call, scope: Scope): Scope {
+  if (name === "try") return { ...scope, inTry: "where NULL is the result" };
+  const goesOn = TAKES_NULL.has(name) || args.some((arg) => arg.kind === "lambda");
+  return scope.inTry && goesOn ? { ...scope, inTry: "where NULL is an operand" } : scope;
+}
+
+/** Keeps each operand from being evaluated once an earlier one is NULL, as in `try(coalesce(a + 1 / b, 0))`. */
+export function skippingAfterNull(node: Call, operands: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
+  if (scope.inTry !== "where NULL is an operand" || TAKES_NULL.has(node.name)) return operands;
+  return operands.map((operand, index) => {
+    const kind = node.args[index]?.kind;
+    if (typeof operand === "function" || operand.constant !== undefined || kind === "name") return operand;
+    const before = RIGHT_FIRST.has(node.name) ? operands.slice(index + 1) : operands.slice(0, index);
+    const earlier = before.filter((one): one is Value => typeof one !== "function" && typeof one.constant !== "string");
+    if (earlier.length === 0 || usesOf([operand, ...earlier]) === USES.partitionKey) return operand;
+    const tests = earlier.map((one) => sql`${one.sql} IS NOT NULL`);
+    const test = join(tests, " AND ");
+    if (test.length > LONGEST_GUARD || isRandom(test)) return neverTried(operand);
+    const guarded = ({ type, sql: own, uses, clock }: Value): Value => ({
+      sql: sql`CASE WHEN ${test} THEN ${own} END`,
+      type,
+      uses: uses | usesOf(earlier),
+      clock: clock && guarded(clock),
+    });
+    return guarded(operand);
+  });
+}
+
+/** In `CAST(ROW(a, b) AS row(x bigint, y date)).x` and its like with `[1]`, Athena evaluates only the wanted field. */
+export function onlyField(node: Expression): Expression | undefined {
+  const [row, subscript] =
+    node.kind === "field" ? [node.row] : node.kind === "call" && node.name === "[]" ? node.args : [];
+  if (row?.kind !== "cast" || row.orNull || row.value.kind !== "call" || row.value.name !== "ROW") return undefined;
+  const types = row.type.name === "row" ? (row.type.parameters as TypeSyntax[]) : [];
+  const position = subscript?.kind === "literal" && subscript.type === "number" ? Number(subscript.text) : 0;
+  const index = node.kind === "field" ? types.findIndex(({ field }) => field === node.name) : position - 1;
+  const [value, type] = [row.value.args[index], types[index]];
+  return value && type && types.length === row.value.args.length ? { ...row, value, type } : undefined;
+}
