@@ -51,6 +51,8 @@ type Made = Pick<Draft, "alias" | "theirs" | "inherited" | "finish">;
 const STORAGE = sql`STORAGE_VERSION 'v1.4.0'`;
 /** The draft of a build that dies is thrown away, so it needs no write-ahead log. */
 const NO_LOG = sql`RECOVERY_MODE 'no_wal_writes'`;
+/** DuckDB compresses each row group on one thread, and one of its usual size would hold a whole listing. */
+const SMALL_ROW_GROUPS = sql`ROW_GROUP_SIZE 8192`;
 
 const use = (connection: DuckDBConnection, alias: string) => connection.run(sql`USE ${name(alias)}`);
 
@@ -72,7 +74,7 @@ async function inspect(request: DraftRequest): Promise<Ownership> {
 /** A new file holds no trace of what has left the catalog. Copying views and macros binds none, and so is quick. */
 async function startFromNothing(request: DraftRequest, path: string, inherits: boolean): Promise<string> {
   const { connection, existing } = request;
-  const alias = await attach(connection, "new", path, STORAGE, NO_LOG);
+  const alias = await attach(connection, "new", path, STORAGE, NO_LOG, SMALL_ROW_GROUPS);
   if (existing && inherits)
     await connection.run(sql`COPY FROM DATABASE ${name(existing.alias)} TO ${name(alias)} (SCHEMA)`);
   if (!existing?.catalog) await limitMemory(connection);

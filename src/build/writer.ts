@@ -1,6 +1,6 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import pLimit from "p-limit";
-import { type Sql, sql, text } from "../duckdb/sql.ts";
+import { name, type Sql, sql, text } from "../duckdb/sql.ts";
 import { listingInserts } from "../emit/catalog/listing-tables.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { tableStatements } from "../emit/views/table-objects.ts";
@@ -124,7 +124,12 @@ export class Writer {
         await running;
         if (this.#failure) throw this.#failure.error;
         if (call.sql.length > CHARACTERS_BEFORE_GC) await releaseMemory(this.#connection);
-        running = this.#connection.run(call.sql, call.values);
+        if (call.values) {
+          // `run` would prepare it only once this thread is free again, and so not while the next call is made.
+          const prepared = await this.#connection.prepare(call.sql);
+          prepared.bind(call.values);
+          running = prepared.run().finally(() => prepared.destroySync());
+        } else running = this.#connection.run(call.sql);
       }
     } finally {
       await running;
@@ -149,10 +154,15 @@ export class Writer {
 }
 
 function* statementsOf(jobs: readonly QueuedTable[], options: EmitOptions): Generator<Statement> {
+  // DuckDB takes half a millisecond over any statement, so a schema's is not repeated.
+  const schemas = new Set<Sql>();
   for (const { table, first } of jobs) {
     yield* first;
     // Taken off the list, so that a large one is freed once it has run.
     const statements = tableStatements(table, options);
+    const schema = sql`CREATE SCHEMA IF NOT EXISTS ${name(table.schema)}`;
+    if (schemas.has(schema) && statements[0] === schema) statements.shift();
+    schemas.add(schema);
     while (statements.length > 0) yield statements.shift() as Sql;
   }
   for (const { statement, texts } of listingInserts(jobs.map((job) => job.table))) {

@@ -121,7 +121,14 @@ export function startDiscovery(
 ): Discovery {
   const selection = only ?? selectionOf(options);
   const sources = chooseSources(options);
-  const context = { ...session.context(), onGlueDatabase };
+  const context = {
+    ...session.context(),
+    onGlueDatabase(database: string, catalogId: string | undefined) {
+      // S3's client loads while Glue is asked for tables. The first listing reports one that cannot be made.
+      session.aws.s3().catch(() => {});
+      onGlueDatabase?.(database, catalogId);
+    },
+  };
   const takeShare = fileBudget(context.store, {
     requests: options.concurrency ?? DEFAULT_CONCURRENCY,
     objects: OBJECTS_IN_MEMORY,
@@ -144,7 +151,7 @@ export function startDiscovery(
     tell?.({ kind: "found", database: definition.database, table: definition.name });
     const { store, release } = takeShare();
     try {
-      const own = { ...context, store, keepsEtags: keepsEtags?.(definition) };
+      const own = { keepsEtags: keepsEtags?.(definition), ...context, store };
       const table = await snapshotTable(entry.table, session, own, options, previousCatalog);
       const files = countFiles(table.partitions);
       tell?.({ kind: "listed", database: definition.database, table: definition.name, files });

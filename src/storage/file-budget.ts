@@ -31,10 +31,7 @@ export function fileBudget(store: Store, budget: Budget): () => TableShare {
 
   function startWaitingRequests(): void {
     for (const { waiting } of tables) {
-      for (const start of waiting.splice(0, budget.requests - requests)) {
-        requests++;
-        start();
-      }
+      for (; waiting.length > 0 && requests < budget.requests; requests++) waiting.shift()?.();
       if (requests >= budget.requests || objects >= budget.objects) return;
     }
   }
@@ -45,7 +42,8 @@ export function fileBudget(store: Store, budget: Budget): () => TableShare {
       startWaitingRequests();
     });
     try {
-      const { next, ...page } = await fetch();
+      const page = await fetch();
+      const { next } = page;
       table.objects += page.objects.length;
       if (tables.has(table)) objects += page.objects.length;
       return next ? { ...page, next: () => list(table, next) } : page;

@@ -4,7 +4,7 @@ import type { RegisteredPartition } from "../../model/definition.ts";
 import { sameDefinition } from "../../model/definition.ts";
 import { isS3 } from "../../model/location.ts";
 import type { KeyValue, TableSnapshot } from "../../model/snapshot.ts";
-import { cutPoints } from "../../storage/scan/cut-points.ts";
+import { cutPoints, isWorthCutting } from "../../storage/scan/cut-points.ts";
 import type { DiscoveryContext, SourceTable } from "../sources/source.ts";
 import { type ListOptions, listTable } from "./list-table.ts";
 import { type Rebuild, settleListing } from "./settle.ts";
@@ -70,10 +70,12 @@ export async function listCached(
       listedAt = Math.min(listedAt, asOf);
       return value;
     });
+  // A small table has no use for cuts, and reading them would be much of its cost.
+  const isSmall = options.rebuild !== undefined && !isWorthCutting(options.rebuild.before.files);
   const listed = await listTable(registered ? { ...table, registered } : table, context, {
     only,
     memo: options.memo,
-    cuts: cache.get("cuts")?.value,
+    cuts: isSmall ? undefined : cache.get("cuts")?.value,
     refresh: await refreshOf(table, context, options, cache),
   });
   const snapshot = { ...(await settled(listed, table, context, options)), listedAt };
@@ -92,7 +94,8 @@ function settled(listed: TableSnapshot, table: SourceTable, context: DiscoveryCo
   const { rebuild, previous } = options;
   if (!rebuild || !previous || table.listed) return listed;
   return settleListing(listed, {
-    ...rebuild,
+    before: rebuild.before,
+    pause: rebuild.pause,
     signal: context.signal,
     previous,
     registered: table.registered,

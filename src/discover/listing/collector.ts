@@ -61,7 +61,7 @@ export class Collector {
   /** One run for each partition that has files. */
   async search(search: Search): Promise<Run[]> {
     const { prefix, strays } = search;
-    const guide = { ...search.guide, mayJump: strays?.mayJump };
+    const guide = { mayJump: strays?.mayJump, ...search.guide };
     const take = (objects: readonly StoredObject[]) => ({
       runs: this.#runsOf(objects, search),
       last: objects.at(-1)?.path,
@@ -96,11 +96,11 @@ export class Collector {
     { ownersOf, ownersOfFile, strays }: Omit<Search, "prefix" | "guide">,
   ): Run[] {
     const runs = new Map<string, Run>();
-    const partitionOf = ({ id, values, prefix, reading }: Owner) => {
+    const partitionOf = ({ id, values, prefix, reading }: Owner): Run["partition"] => {
       const known = runs.get(id)?.partition;
       if (known) return known;
-      const plain = { values, time: this.timeOf(values), prefix, files: [] };
-      const partition: Run["partition"] = reading ? { ...plain, reading } : plain;
+      const time = this.timeOf(values);
+      const partition = reading ? { values, time, prefix, files: [], reading } : { values, time, prefix, files: [] };
       runs.set(id, { id, partition });
       return partition;
     };
@@ -109,8 +109,10 @@ export class Collector {
       const name = object.path.slice(prefix.length);
       // Only names below a location can be hidden, and a location that is the file has none.
       if (!this.report.admits(object, isLocation ? "file" : name)) return;
-      const file = { name: detached(name), size: object.size, modified: object.modified };
-      files.push(this.#context.keepsEtags ? { ...file, etag: detached(object.etag) } : file);
+      const { size, modified } = object;
+      // Not `{ ...file, etag }`: on Node 20 each object made in that way has a hidden class of its own.
+      if (this.#context.keepsEtags) files.push({ name: detached(name), size, modified, etag: detached(object.etag) });
+      else files.push({ name: detached(name), size, modified });
       count++;
     };
 

@@ -175,7 +175,7 @@ export async function listTable(
     buckets: await bucketsOf({ definition, partitions }, context.store, regions),
     notes: [
       ...(table.notes ?? []),
-      ...(only ? [] : report.notes(finder.expectation(), empty)),
+      ...(only ? [] : report.notes(finder.expectation, empty)),
       ...(subset?.from ? [keptNote(kept, subset.from.time)] : []),
     ],
     listedAt: context.now,

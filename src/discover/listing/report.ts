@@ -89,19 +89,22 @@ export class Report {
     return strays;
   }
 
-  notes(expectation: Expectation, empty: boolean): Note[] {
-    const notes = [this.#strayNote(expectation), this.#archiveNote()].filter((note) => note !== undefined);
+  /** Most tables have no notes, and so need no expectation worked out. */
+  notes(expect: () => Expectation, empty: boolean): Note[] {
+    const notes = [this.#strayNote(expect), this.#archiveNote()].filter((note) => note !== undefined);
     if (!empty) return notes;
+    const expectation = expect();
     const cause = expectation.cause ?? notes[0]?.message ?? this.#likelyCause(expectation.folder);
     return [{ code: "empty-table", message: `No files. ${cause}` }, ...notes];
   }
 
-  #strayNote({ stray }: Expectation): Note | undefined {
+  #strayNote(expect: () => Expectation): Note | undefined {
     const tallies = this.#strays.map((strays) => strays.tally());
     const count = tallies.reduce((sum, tally) => sum + tally.count, 0);
     const [first] = tallies.flatMap((tally) => tally.first || []).sort(comparePaths);
-    if (!stray || first === undefined) return undefined;
-    const { code, why } = stray(first);
+    const stray = first === undefined ? undefined : expect().stray?.(first);
+    if (!stray) return undefined;
+    const { code, why } = stray;
     const atLeast = tallies.some(({ more }) => more) ? "at least " : "";
     return { code, count, message: `Left out ${atLeast}${objects(count)}, such as ${first}, ${why}` };
   }

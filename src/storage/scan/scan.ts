@@ -144,7 +144,7 @@ export function scan<T>(request: Scan<T>, { store, signal }: ListingContext): Pr
     if (objects.length < 2 || budget.running >= MAX_RANGES) return;
     const paths = objects.map(({ path }) => path).concat(jumps ? [following] : []);
     range.state = "splitting";
-    split({ progress: () => ({ ...range, paths }), cutAt }).then(() => {
+    split({ progress: () => ({ paths, ...range }), cutAt }).then(() => {
       if (range.state === "splitting") range.state = "listing";
     }, fail);
   }

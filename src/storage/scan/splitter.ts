@@ -1,5 +1,5 @@
 import { folderOf } from "../../model/location.ts";
-import { comparePaths, LAST_CHARACTER, sharedStart } from "../../model/path-order.ts";
+import { comparePaths, firstIndex, LAST_CHARACTER, sharedStart } from "../../model/path-order.ts";
 import type { Store } from "../store.ts";
 import { type Level, levelAmong, levelsOfNames, type Progress } from "./levels.ts";
 import type { Guide, Scan } from "./scan.ts";
@@ -126,12 +126,10 @@ function childOf(folder: string, path: string): string {
 }
 
 function liesInFewFolders(paths: readonly string[], folder: string): boolean {
-  let child: string | undefined;
-  let count = 0;
-  for (const path of paths) {
-    if (child !== undefined && path.startsWith(child)) continue;
-    child = childOf(folder, path);
+  for (let at = 0, count = 0; at < paths.length; ) {
     if (++count > MAX_FOLDERS_PER_PAGE) return false;
+    const child = childOf(folder, paths[at] as string);
+    at = firstIndex(paths.length, (index) => index > at && !paths[index]?.startsWith(child));
   }
   return true;
 }
