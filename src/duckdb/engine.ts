@@ -11,6 +11,8 @@ export type Settings = Readonly<Record<string, string>>;
 
 export interface Engine {
   readonly connection: DuckDBConnection;
+  /** Another connection, which its user must close. */
+  connect(): Promise<DuckDBConnection>;
   close(): void;
 }
 
@@ -22,6 +24,7 @@ export async function openEngine(settings: Settings = {}): Promise<Engine> {
   const connection = await instance.connect();
   return {
     connection,
+    connect: () => instance.connect(),
     close() {
       connection.closeSync();
       instance.closeSync();

@@ -28,7 +28,7 @@ export function dateDomain(settings: KeySettings, now: number): Domain {
   const { key, escaped } = settings;
   const format = settings.required("format", "yyyy-MM-dd");
   const plain = datePattern(format);
-  const pattern = escaped ? datePattern(format, escapePathName) : plain;
+  const pattern = datePattern(format, escaped);
   const grid = dateGrid(settings, plain, now);
   const temporal = isTemporal(key.type) && pattern.hasYear;
 

@@ -1,8 +1,10 @@
+import { LRUCache } from "lru-cache";
 import { dateTokens } from "../model/date-tokens.ts";
 import { CatalogError, UnsupportedError } from "../model/errors.ts";
 import { escapeRegex } from "../model/regex-text.ts";
 import { dayStart, daysIn, TIME_UNITS, type TimeUnit } from "./calendar.ts";
 import { type DateField, dateField, type FieldName } from "./date-fields.ts";
+import { escapePathName } from "./hive-path.ts";
 
 /** A `java.time` pattern in UTC. js-joda has no month names or weeks without 50 MB of locale data. */
 export interface DatePattern {
@@ -71,8 +73,18 @@ function assertUnambiguous(pattern: string, tokens: readonly (DateField | string
   }
 }
 
-/** `spell` rewrites the pattern's fixed text, for paths that escape it. */
-export function datePattern(pattern: string, spell = (text: string) => text): DatePattern {
+/** Thousands of tables share a few patterns, and compiling one costs a sixth of listing a small table. */
+const compiled = new LRUCache<string, DatePattern>({ max: 1000 });
+
+/** With `escaped`, the pattern's fixed text is spelt as in Hive's `key=value` folders. */
+export function datePattern(pattern: string, escaped = false): DatePattern {
+  const id = `${escaped} ${pattern}`;
+  const found = compiled.get(id) ?? compile(pattern, escaped ? escapePathName : (text) => text);
+  compiled.set(id, found);
+  return found;
+}
+
+function compile(pattern: string, spell: (text: string) => string): DatePattern {
   const tokens = tokensOf(pattern)
     .filter((token) => token !== "")
     .map((token) => (typeof token === "string" ? spell(token) : token));
