@@ -11,11 +11,11 @@ import {
   type StoredType,
   typesByName,
 } from "../../model/parquet-types.ts";
+import { planValue } from "./parquet-nested.ts";
 import { int96Mended, inUtc } from "./parquet-scalars.ts";
 import {
   type ColumnPlan,
   isAmbiguous,
-  planValue,
   refused,
   type ScanContext,
   type ScanPlan,

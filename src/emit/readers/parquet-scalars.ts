@@ -52,7 +52,7 @@ const DAYS_TO_YEAR_9999 = 2_932_896;
  * Spark writes a time after the year 287,564 as an INT96 whose day is negative, and DuckDB takes that day as unsigned.
  * The time then comes out in this range, and too early by twice `HALF_THE_INT96_SLIP` microseconds.
  */
-const MISREAD_INT96 = sql`BETWEEN '-230000-01-01' AND '-220000-01-01'`;
+const isMisread = (time: Sql) => sql`${time} < '-220000-01-01' AND ${time} > '-230000-01-01'`;
 const HALF_THE_INT96_SLIP = 8_148_225_586_750_291_968n;
 
 export interface UnionOptions {
@@ -61,7 +61,14 @@ export interface UnionOptions {
   /** Leaves out the members that serve only to name the file in an error. */
   readonly few: boolean;
   readonly share: Share;
+  /** Leaves out the member for the column's own type, where the scan has another place for that. */
+  readonly othersOnly?: boolean;
 }
+
+/** A UNION for text that can be written out in SQL, since every version has its members. */
+export const TEXT_UNION = verbatim(
+  `UNION(${EVERY_FAMILY.filter((tag) => tag !== "blob" && !SINCE[tag]).map((tag) => `${tag} ${MEMBERS[tag]}`)})`,
+);
 
 interface Conversion {
   /** The tag of the member that has the column's own type. Narrower types land there too. */
@@ -91,7 +98,7 @@ const unchanged = (number: Sql, type: Sql, back: Sql) =>
 /** The true time of a value that is known to be an INT96. */
 export function int96Mended(time: Sql): Sql {
   const half = sql`to_microseconds(${HALF_THE_INT96_SLIP})`;
-  return sql`CASE WHEN ${time} ${MISREAD_INT96} THEN ${time} + ${half} + ${half} ELSE ${time} END`;
+  return sql`CASE WHEN ${isMisread(time)} THEN ${time} + ${half} + ${half} ELSE ${time} END`;
 }
 
 /** A cast between zoned and plain timestamps would follow the session's time zone. */
@@ -220,14 +227,15 @@ export function declareMember(tag: Tag, share: Share): Sql {
  * The UNION as which a scalar is read. Where no member fits, DuckDB's error shows the UNION, and so `path`, which names
  * one more member. No file has a BIT.
  */
-export function unionOf(type: ScalarType, { bytesAsText, few, share }: UnionOptions, path?: string): Sql {
+export function unionOf(type: ScalarType, { bytesAsText, few, share, othersOnly }: UnionOptions, path?: string): Sql {
   const { own, others, without = [] } = conversionOf(type, bytesAsText);
-  const isWanted = (tag: Tag) => !without.includes(tag) && !(tag === "blob" && bytesAsText);
+  const isWanted = (tag: Tag) =>
+    !without.includes(tag) && !(tag === "blob" && bytesAsText) && !(tag === own && othersOnly);
   const declare = (tag: Tag) => declareMember(tag, share);
   // DuckDB fills a missing column from a default that is text.
   const common = (few ? (["varchar"] as const) : EVERY_FAMILY).filter(isWanted);
   const extra = others.filter((tag) => isWanted(tag) && tag !== own && !common.includes(tag)).map(declare);
-  if (!common.some((tag) => tag === own)) extra.unshift(sql`${verbatim(own)} ${typeSql(type)}`);
+  if (!othersOnly && !common.some((tag) => tag === own)) extra.unshift(sql`${verbatim(own)} ${typeSql(type)}`);
   const members = few
     ? [share(text(join([...extra, ...common.map(declare)])))]
     : [...extra, share(text(join(common.map(declare))))];
@@ -235,28 +243,21 @@ export function unionOf(type: ScalarType, { bytesAsText, few, share }: UnionOpti
 }
 
 /** The value of a `unionOf(type)`. `refusal` raises the error, given the file's type. */
-export function fromUnion(union: Sql, type: ScalarType, bytesAsText: boolean, refusal: (fileType: Sql) => Sql): Sql {
-  const { own, usual = {}, fromInteger, exact } = conversionOf(type, bytesAsText);
+export function fromUnion(union: Sql, type: ScalarType, options: UnionOptions, refusal: (fileType: Sql) => Sql): Sql {
+  const { own, usual = {}, fromInteger, exact } = conversionOf(type, options.bytesAsText);
   const to = typeSql(type);
   const tag = sql`union_tag(${union})`;
-  // A member's value is taken as it is, but for an INT96 that DuckDB has misread.
-  const holds = (wanted: string) =>
-    wanted === "timestamp"
-      ? sql`${tag} = 'timestamp' AND (${member(union, wanted)} ${MISREAD_INT96}) IS NOT TRUE`
-      : sql`${tag} = ${text(wanted)}`;
-  const hasInt96 = own === "timestamp" || "timestamp" in usual;
-  const fileType = hasInt96
-    ? sql`CASE ${tag} WHEN 'timestamp' THEN 'an INT96 after the year 287,564' ELSE ${tag} END`
-    : tag;
+  const arm = (from: string, value: Sql) => sql`WHEN ${tag} = ${text(from)} THEN ${value}`;
 
   // A NULL keeps its member's tag, so IS NULL does not see it.
   const filled = sql`${union}::TEXT <> 'NULL'${isText(type) ? sql`` : sql` OR ${member(union, "varchar")} = 'NULL'`}`;
-  let rest = sql`WHEN ${filled} THEN coalesce(${join([...exact(union, to), refusal(fileType)])})`;
-  if (fromInteger) rest = sql`ELSE coalesce(${fromInteger(member(union, "integer"), to)}, CASE ${rest} END)`;
-  const arms = Object.entries(usual).map(
-    ([from, convert]) => sql`WHEN ${holds(from)} THEN ${convert(member(union, from))}`,
-  );
-  // DuckDB copies no rows where all of them take a CASE's first arm, or its ELSE.
-  if (arms.length > 0) rest = sql`ELSE CASE ${join(arms, " ")} ${rest} END`;
-  return sql`CASE WHEN ${holds(own)} THEN ${member(union, own)} ${rest} END`;
+  let value = sql`CASE WHEN ${filled} THEN coalesce(${join([...exact(union, to), refusal(tag)])}) END`;
+  if (fromInteger) value = sql`coalesce(${fromInteger(member(union, "integer"), to)}, ${value})`;
+  // Each step is a CASE of its own, since DuckDB copies no rows where all of them take the first arm, or the ELSE.
+  const arms = Object.entries(usual).map(([from, convert]) => arm(from, convert(member(union, from))));
+  if (arms.length > 0) value = sql`CASE ${join(arms, " ")} ELSE ${value} END`;
+  if (!options.othersOnly) value = sql`CASE ${arm(own, member(union, own))} ELSE ${value} END`;
+  if (own !== "timestamp" && !("timestamp" in usual)) return value;
+  const misread = refusal(text("an INT96 after the year 287,564"));
+  return sql`CASE WHEN ${isMisread(member(union, "timestamp"))} THEN ${misread} ELSE ${value} END`;
 }

@@ -20,6 +20,16 @@ export function besideText(type: Sql): Shape {
   };
 }
 
+/** `besideText`, with a member for lists of the column's own type, which so need no conversion. `others` takes no such list. */
+export function besideOwnAndText(own: Sql, others: Sql): Shape {
+  const { read } = besideText(others);
+  return {
+    type: sql`UNION(own ${own}, nested ${others}, varchar TEXT)`,
+    read: (value, nested, refusal) =>
+      sql`CASE WHEN union_tag(${value}) = 'own' THEN (${value}).own ELSE ${read(value, nested, refusal)} END`,
+  };
+}
+
 /** A struct with one more field, which no file has. From a struct it is NULL; from text, a NULL that is tagged as text. */
 export function withSpareField(fields: readonly Field[], members: Sql): Shape {
   const spare = spareField(fields);

@@ -4,11 +4,10 @@ import { type Column, isText } from "../../model/columns.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { describeType } from "../../model/hive-types.ts";
 import { isScalar, listDepth, MOST_CHECKED_LISTS } from "../../model/parquet-types.ts";
+import { planValue } from "./parquet-nested.ts";
 import { unionOf } from "./parquet-scalars.ts";
 import type { SchemaEntry } from "./parquet-schema.ts";
-import { type ColumnPlan, failing, planValue, type ScanContext, type ScanPlan } from "./parquet-values.ts";
-
-const IN_UTC = sql`current_setting('TimeZone') LIKE '%UTC'`;
+import { type ColumnPlan, failing, inUtcOr, type ScanContext, type ScanPlan } from "./parquet-values.ts";
 
 const TOO_DEEP = text(
   ` nests arrays or maps over ${MOST_CHECKED_LISTS} deep, so it is read only where a build has seen the file's footer; rebuild with the right to read the table's objects, and without --fresh.`,
@@ -36,11 +35,10 @@ export function planUnknown(columns: readonly Column[], context: ScanContext): S
 
     let entryOf = (path: string): SchemaEntry => ({ alias: start + path, type: unionOf(type, context, path) });
     if (plainInUtc) {
-      // Only a zoned timestamp's text depends on the session. So one in UTC reads text plainly, under the value's own
-      // name. That is faster, and takes the JSON annotation too, which no UNION does. `COLUMNS` must still find a column.
-      const union = unionOf(type, context);
-      const prefix = share(sql`CASE WHEN ${IN_UTC} THEN 'v' ELSE '' END`);
-      const either = share(sql`CASE WHEN ${IN_UTC} THEN 'TEXT' ELSE ${text(union)} END`);
+      // In UTC the scan gives text plainly, under the value's own name. That is faster, and takes the JSON annotation
+      // too, which no UNION does. `COLUMNS` must still find a column, and so gets a spare one.
+      const prefix = share(inUtcOr(sql`'v'`, sql`''`));
+      const either = share(inUtcOr(sql`'TEXT'`, text(unionOf(type, context))));
       entryOf = (path) => ({ alias: prefix + start + path, type: either });
       spare = { alias: start, type: sql`UNION(varchar TEXT, integer INT)` };
     }

@@ -1,20 +1,17 @@
-import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
+// The plans by which values are read from Parquet, and those for scalars.
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { type ColumnType, containsType, isText } from "../../model/columns.ts";
 import { describeType } from "../../model/hive-types.ts";
 import {
   isScalar,
-  needsFooter,
   readsPlainly,
   type ScalarType,
   type StoredScalar,
   type StoredType,
-  typesByName,
 } from "../../model/parquet-types.ts";
-import { fieldOf, mapList, packStruct } from "./expressions.ts";
 import { fromUnion, inUtc, type UnionOptions, unionOf } from "./parquet-scalars.ts";
 import type { SchemaEntry } from "./parquet-schema.ts";
-import { besideText, holdsStructs, type Shape, withSpareField } from "./parquet-shapes.ts";
 import type { Reader } from "./reader.ts";
 
 /** How one value is read: the type to ask DuckDB for, and what turns that into the column's type. */
@@ -40,7 +37,7 @@ export interface ScanContext extends UnionOptions {
 }
 
 /** Where in a column a value stands, and how its scan reads. */
-interface Place extends ScanContext {
+export interface Place extends ScanContext {
   /** The column's name, and those of the struct fields on the way. */
   readonly path: string;
   /** Gives the path in errors, where one expression serves several columns. */
@@ -48,86 +45,17 @@ interface Place extends ScanContext {
   readonly depth: number;
 }
 
-const plainly = (type: ColumnType): ValuePlan => ({ type: typeSql(type), convert: (value) => value });
+export const plainly = (type: ColumnType): ValuePlan => ({ type: typeSql(type), convert: (value) => value });
 
 /** Bytes may be a GEOMETRY to DuckDB, and a time may be zoned or in nanoseconds. */
 export const isAmbiguous = ({ kind }: ColumnType) => kind === "binary" || kind === "time";
 
-/** A plan that gives the true value or raises. `stored` is the files' type, where that is known. */
-export function planValue(column: ColumnType, stored: StoredType | undefined, place: Place): ValuePlan {
-  if (isScalar(column)) return stored ? knownScalar(column, stored, place) : checked(column, place);
-  const inner = { ...place, depth: place.depth + 1 };
-  const variable = sql`leaf${place.depth}`;
-  const mayBeText = !stored || (place.mayChange && !needsFooter(column, stored));
-  const nested = (
-    type: Sql,
-    shape: Shape | undefined,
-    parts: ValuePlan[],
-    rebuild: ValuePlan["convert"],
-  ): ValuePlan => {
-    if (!mayBeText || !shape) return { type, convert: parts.every(isUnchanged) ? (value) => value : rebuild };
-    const error = refusal(column, "varchar", place);
-    return { type: shape.type, convert: (value) => shape.read(value, rebuild, error) };
-  };
+/** Of all types, only a zoned timestamp has a text that depends on the session. So one in UTC may read text plainly. */
+export const inUtcOr = (inUtcSession: Sql, otherwise: Sql) =>
+  sql`CASE WHEN current_setting('TimeZone') LIKE '%UTC' THEN ${inUtcSession} ELSE ${otherwise} END`;
 
-  if (column.kind === "struct" && (!stored || stored.kind === "struct")) {
-    const typeOf = stored && typesByName(stored.fields);
-    if (typeOf && !column.fields.some((field) => typeOf(field.name))) {
-      // DuckDB has no cast between structs that share no field. Athena gives NULL.
-      return { type: sql`VARCHAR`, convert: () => sql`NULL::${typeSql(column)}` };
-    }
-    const plans = column.fields.map(({ name: field, type }) =>
-      typeOf && !typeOf(field)
-        ? plainly(type)
-        : planValue(type, typeOf?.(field), { ...inner, path: `${place.path}.${field}` }),
-    );
-    const members = join(column.fields.map((field, at) => sql`${name(field.name)} ${(plans[at] as ValuePlan).type}`));
-    return nested(sql`STRUCT(${members})`, withSpareField(column.fields, members), plans, (value) => {
-      const packed = packStruct(column.fields, (field, at) =>
-        (plans[at] as ValuePlan).convert(fieldOf(value, field.name)),
-      );
-      return sql`CASE WHEN ${value} IS NOT NULL THEN ${packed} END`;
-    });
-  }
-  if (column.kind === "array" && (!stored || stored.kind === "array")) {
-    const element = planValue(column.element, stored?.element, inner);
-    const type = sql`${element.type}[]`;
-    const shape = holdsStructs(column) ? undefined : besideText(type);
-    return nested(type, shape, [element], (value) => mapList(value, variable, element.convert));
-  }
-
-  // Parquet keeps a map as a list of keys and values, and Athena reads it as either.
-  const pair = column.kind === "map" ? column : stored?.kind === "map" ? entryOf(column) : undefined;
-  if (!pair || (stored && stored.kind !== "map")) return refused(column, stored as StoredType, place);
-  const key = planValue(pair.key, stored?.key, inner);
-  const item = planValue(pair.value, stored?.value, inner);
-  const type = sql`MAP(${key.type}, ${item.type})`;
-  const entries = (value: Sql) =>
-    mapList(
-      sql`map_entries(${value})`,
-      variable,
-      (entry) => sql`{'key': ${key.convert(fieldOf(entry, "key"))}, 'value': ${item.convert(fieldOf(entry, "value"))}}`,
-    );
-  return column.kind === "map"
-    ? nested(type, besideText(type), [key, item], (value) => sql`map_from_entries(${entries(value)})`)
-    : { type, convert: (value) => sql`${entries(value)}::${typeSql(column)}` };
-}
-
-/** A nested value is rebuilt only where one of its parts changes. */
-function isUnchanged({ convert }: ValuePlan): boolean {
-  const probe = sql`part`;
-  return convert(probe) === probe;
-}
-
-/** The two types of an `array<struct<key:…,value:…>>`. */
-function entryOf(column: ColumnType) {
-  if (column.kind !== "array" || column.element.kind !== "struct") return undefined;
-  const typeOf = typesByName(column.element.fields);
-  const [key, value] = [typeOf("key"), typeOf("value")];
-  return key && value && { key, value };
-}
-
-function knownScalar(column: ScalarType, stored: StoredType, place: Place): ValuePlan {
+export function planScalar(column: ScalarType, stored: StoredType | undefined, place: Place): ValuePlan {
+  if (!stored) return checked(column, place);
   if (readsPlainly(column, stored, place.bytesAsText) && !isAmbiguous(column)) {
     const isJson = isScalar(stored) && stored.shownAsText;
     return place.mayChange && !isJson ? checked(column, place) : plainly(column);
@@ -178,7 +106,7 @@ function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePl
   const refuse = (tag: Sql) => refusal(column, stored && !place.mayChange ? describe(stored) : { tag }, place, advice);
   return {
     type: unionOf(column, place, place.path),
-    convert: (value) => fromUnion(value, column, place.bytesAsText, refuse),
+    convert: (value) => fromUnion(value, column, place, refuse),
   };
 }
 
@@ -199,7 +127,12 @@ function describe(stored: StoredType): string {
 }
 
 /** `fileType` is the file's type, or an expression that gives it. */
-function refusal(column: ColumnType, fileType: string | { tag: Sql }, { path, pathSql }: Place, advice = ""): Sql {
+export function refusal(
+  column: ColumnType,
+  fileType: string | { tag: Sql },
+  { path, pathSql }: Place,
+  advice = "",
+): Sql {
   const is = ` is ${describeType(column)}, but the file has `;
   const ending = `; correct either one${advice}.`;
   const [before, after] =

@@ -153,6 +153,7 @@ FILE_TYPES.text.reads.binary = ["o\\x27x", "NULL", ""];
 /** Where in the column `v` the pair stands. */
 export const SHAPES = {
   top: { stored: (type) => type, declared: (type) => type, wrap: (value) => value, leaf: "v" },
+  list: { stored: files.listOf, declared: (type) => `array<${type}>`, wrap: (value) => [value], leaf: "v[1]" },
   nested: {
     stored: (type) => files.listOf(files.structOf({ M: files.mapOf(type) })),
     declared: (type) => `array<struct<m:map<string,${type}>,absent:int>>`,
