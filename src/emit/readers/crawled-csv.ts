@@ -4,18 +4,10 @@ import type { CrawledCsvFormat } from "../../model/crawled-formats.ts";
 import type { Quoting } from "../../model/csv-quoting.ts";
 import { headerCheck, headerRequirement, renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
-import { recordPattern, splitPadded, splitQuoted } from "./quoted-lines.ts";
+import { fieldsBy, quotedFields, recordPattern, splitPadded, surplusOf } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
 import type { TextFiles } from "./text-files.ts";
-import {
-  ANY_LINE_END,
-  bufferBytes,
-  FILES_PER_QUOTED_SCAN,
-  fieldName,
-  fieldNames,
-  fieldsOfLines,
-  type Scanner,
-} from "./text-scan.ts";
+import { ANY_LINE_END, bufferBytes, FILES_PER_QUOTED_SCAN, fieldName, fieldNames, type Scanner } from "./text-scan.ts";
 import { wholeFileRecords } from "./whole-file.ts";
 
 const MAX_ROW_BYTES = 2_000_000;
@@ -91,9 +83,8 @@ function cellsOfLines(format: CrawledCsvFormat, files: TextFiles): Layer[] {
   const fault = text('" has a misplaced or unclosed quote, or a field that spans lines');
   const padded = splitPadded(quotingOf(format), unlikeSample(text(': the row "'), sql`left(line, 100)`, fault));
   // The quicker ways take a line break for a mark of their own.
-  const split = readsRecords(format, files) ? padded : splitQuoted(quotingOf(format), padded);
-  const surplus = sql`CASE WHEN len(fields) > ${width} THEN array_to_string(fields[${width + 1}:], '') END`;
-  return [...fieldsOfLines(split, width), { select: sql`*, ${surplus} AS ${fieldName(width)}` }];
+  const fields = readsRecords(format, files) ? fieldsBy(padded, width) : quotedFields(quotingOf(format), width, padded);
+  return [...fields, { select: sql`*, ${surplusOf(width)} AS ${fieldName(width)}` }];
 }
 
 /** `trim` is slow, so it sees only the cells that need it. */

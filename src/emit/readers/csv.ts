@@ -3,11 +3,11 @@ import type { Column } from "../../model/columns.ts";
 import type { CsvFormat } from "../../model/formats.ts";
 import { mark, plannedApart } from "./expressions.ts";
 import { splitOpenCsv } from "./open-csv.ts";
-import { splitPadded, splitQuoted } from "./quoted-lines.ts";
+import { quotedFields, splitPadded } from "./quoted-lines.ts";
 import type { Reader } from "./reader.ts";
 import { parseScalar } from "./scalars.ts";
 import type { TextFiles } from "./text-files.ts";
-import { fieldName, fieldsOfLines, lineScan, recordScan } from "./text-scan.ts";
+import { fieldName, lineScan, recordScan } from "./text-scan.ts";
 
 /** OpenCSVSerde, and Spark's CSV. */
 export function csvReader(format: CsvFormat, columns: readonly Column[], files: TextFiles): Reader {
@@ -25,11 +25,11 @@ export function csvReader(format: CsvFormat, columns: readonly Column[], files: 
   const untidy = spark
     ? splitPadded(quoting, notClosed("set the table's multiLine option"))
     : splitOpenCsv(quoting, columns.length, notClosed("read the folder with --crawl"));
-  const fields = splitQuoted(quoting, untidy);
+  // In a table of one column, a blank line is a row.
   const keepsBlank = !spark && columns.length === 1;
   return {
     ...lineScan(format, files, { keepsBlank }),
-    layers: fieldsOfLines(keepsBlank ? sql`coalesce(${fields}, [])` : fields, columns.length),
+    layers: quotedFields(quoting, columns.length, untidy, keepsBlank),
     columns: decoded,
   };
 }

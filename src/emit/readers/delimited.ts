@@ -23,7 +23,7 @@ export function delimitedReader(format: DelimitedFormat, columns: readonly Colum
   const fields = split(line, 0, format, format.lastTakesRest ? columns.length : undefined);
   return {
     ...lineScan(format, files, { keepsBlank }),
-    layers: fieldsOfLines(fields, columns.length, (field) => unlessNull(field, format)),
+    layers: fieldsOfLines(fields, columns.length, (list, index) => unlessNull(sql`${list}[${index + 1}]`, format)),
     columns: decoded,
   };
 }

@@ -22,6 +22,14 @@ export function rarely(value: Sql, variable: Sql, body: (value: Sql) => Sql): Sq
   return sql`list_transform([${value}], lambda ${variable}: ${body(variable)})[1]`;
 }
 
+/**
+ * A costly value of a layer, such that a filter on it does not work it out again. DuckDB copies a column's expression
+ * into each filter that it moves below, once for every mention, unless the expression holds a call such as `error`.
+ */
+export function computedOnce(value: Sql): Sql {
+  return sql`CASE WHEN filename IS NULL THEN error('A row has no file.') ELSE ${value} END`;
+}
+
 export function fieldOf(struct: Sql, field: string): Sql {
   return sql`struct_extract(${struct}, ${text(field)})`;
 }

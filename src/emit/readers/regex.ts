@@ -3,7 +3,7 @@ import { typeSql } from "../../duckdb/types.ts";
 import type { Column } from "../../model/columns.ts";
 import { isText } from "../../model/columns.ts";
 import type { RegexFormat } from "../../model/formats.ts";
-import { plannedApart } from "./expressions.ts";
+import { computedOnce, plannedApart } from "./expressions.ts";
 import type { Reader } from "./reader.ts";
 import { parseScalar } from "./scalars.ts";
 import type { TextFiles } from "./text-files.ts";
@@ -31,7 +31,7 @@ export function regexReader(format: RegexFormat, columns: readonly Column[], fil
         ? { select: sql`* REPLACE (coalesce(line, '') AS line)` }
         : { select: sql`*`, where: sql`line IS NOT NULL` },
       ...(conditions.length > 0 ? [lookedAhead] : []),
-      { select: sql`*, regexp_extract(line, ${pattern}, [${join(names)}]) AS matched` },
+      { select: sql`*, ${computedOnce(sql`regexp_extract(line, ${pattern}, [${join(names)}])`)} AS matched` },
     ],
     columns: plannedApart(
       columns.map(({ type }, index) => {

@@ -1,6 +1,6 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { CsvFormat, LineFormat } from "../../model/formats.ts";
-import { mark } from "./expressions.ts";
+import { computedOnce, mark } from "./expressions.ts";
 import type { Layer, Reader } from "./reader.ts";
 import type { TextFiles } from "./text-files.ts";
 import { wholeFileLines } from "./whole-file.ts";
@@ -80,10 +80,16 @@ export function recordScan(format: CsvFormat, count: number, files: TextFiles): 
   return { scan: (paths) => readCsv(paths, fieldNames(count), options), filesPerScan: FILES_PER_QUOTED_SCAN };
 }
 
-/** The rows of a `lineScan` as `fieldScan` would give them. `split` makes a list of `line`, or NULL for no row. */
-export function fieldsOfLines(split: Sql, count: number, value = (field: Sql) => field): Layer[] {
-  const named = fieldNames(count).map((name, index) => sql`${value(sql`fields[${index + 1}]`)} AS ${name}`);
-  return [{ select: sql`*, ${split} AS fields` }, { select: join([sql`*`, ...named]), where: sql`fields IS NOT NULL` }];
+/**
+ * The rows of a `lineScan` as `fieldScan` would give them. `split` makes a list of `line`, or NULL for no row, and
+ * `field` takes the one of an index from that list.
+ */
+export function fieldsOfLines(split: Sql, count: number, field: (list: Sql, index: number) => Sql): Layer[] {
+  const named = fieldNames(count).map((name, index) => sql`${field(sql`fields`, index)} AS ${name}`);
+  return [
+    { select: sql`*, ${computedOnce(split)} AS fields` },
+    { select: join([sql`*`, ...named]), where: sql`fields IS NOT NULL` },
+  ];
 }
 
 /** The longest line to allow for. DuckDB sets that much memory aside for each file that it has open. */
