@@ -81,6 +81,8 @@ const WIDE_TABLE_COLUMNS = 200;
 export function plannedApart(expressions: readonly Sql[]): readonly Sql[] {
   if (expressions.length <= WIDE_TABLE_COLUMNS) return expressions;
   return expressions.map((expression, index) =>
-    /^\w+$/.test(expression) ? expression : sql`CASE WHEN filename <> ${text(`\n${index}`)} THEN ${expression} END`,
+    /^\w+(\[\d+\])?$/.test(expression)
+      ? expression
+      : sql`CASE WHEN filename <> ${text(`\n${index}`)} THEN ${expression} END`,
   );
 }

@@ -1,6 +1,6 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { CsvFormat, LineFormat } from "../../model/formats.ts";
-import { computedOnce, mark } from "./expressions.ts";
+import { computedOnce, mark, plannedApart } from "./expressions.ts";
 import type { Layer, Reader } from "./reader.ts";
 import type { TextFiles } from "./text-files.ts";
 import { wholeFileLines } from "./whole-file.ts";
@@ -85,7 +85,8 @@ export function recordScan(format: CsvFormat, count: number, files: TextFiles): 
  * `field` takes the one of an index from that list.
  */
 export function fieldsOfLines(split: Sql, count: number, field: (list: Sql, index: number) => Sql): Layer[] {
-  const named = fieldNames(count).map((name, index) => sql`${field(sql`fields`, index)} AS ${name}`);
+  const values = plannedApart(Array.from({ length: count }, (_, index) => field(sql`fields`, index)));
+  const named = values.map((value, index) => sql`${value} AS ${fieldName(index)}`);
   return [
     { select: sql`*, ${computedOnce(split)} AS fields` },
     { select: join([sql`*`, ...named]), where: sql`fields IS NOT NULL` },
