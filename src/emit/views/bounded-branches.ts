@@ -1,5 +1,5 @@
 // Where keys do not already keep a table's files in the order of their bounds, branches are cut by the bounds too.
-import type { DataFile, Partition } from "../../model/snapshot.ts";
+import { countFiles, type DataFile, type Partition } from "../../model/snapshot.ts";
 import { type BoundedColumn, type Part, withFiles } from "./bounded-columns.ts";
 import { type CutColumn, cutBranches, FEWEST_FILES, type Member, weightOf } from "./branches.ts";
 
@@ -16,7 +16,8 @@ export function cutPart({ guards, partitions }: Part, keys: readonly CutColumn[]
     isTime: false,
     valueOf: ({ files }: Partition) => column.rangeOf(files[files.length >> 1] as DataFile)[0],
   }));
-  return cutBranches(pieces, [...keys, ...extra], scanWidth);
+  const looksUp = countFiles(partitions) > 2 * (first.periods?.ranges.size ?? 0);
+  return cutBranches(pieces, [...keys, ...extra], scanWidth, looksUp ? "bounds" : "keys");
 }
 
 /** A branch takes whole partitions, so a large one is first cut into runs of files with like bounds. */

@@ -3,6 +3,7 @@ import { type Column, type ColumnType, isInteger } from "../../model/columns.ts"
 import { groupBy } from "../../model/group-by.ts";
 import type { ColumnBounds, DataFile, Partition, TableSnapshot } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
+import { type Periods, periodsOf } from "./period-bounds.ts";
 
 export type Range = readonly [low: string, high: string];
 
@@ -12,6 +13,10 @@ export interface BoundedColumn extends Column {
   compare(a: string, b: string): number;
   /** The range of a file that has bounds. Where it holds only NULLs, low is above high. */
   rangeOf(file: DataFile): Range;
+  /** Whether each branch has a range of its own beside its files'. */
+  readonly hasBranchRange: boolean;
+  /** For a timestamp, the files whose range is their partition's period. */
+  readonly periods?: Periods;
 }
 
 /**
@@ -35,6 +40,11 @@ export interface Part {
 const MOST_COLUMNS = 3;
 /** A column is not worth reading where a filter on one value would still open more than this share of the files. */
 const MOST_OPENED = { time: 0.75, other: 0.5 };
+/**
+ * A condition that lets a filter drop a branch is otherwise tried on each of its files, at 40 µs an end. A branch's own range
+ * spares that, but costs each row 3 ns, so a table of up to this many files goes without.
+ */
+const FEW_FILES = 1000;
 const SAMPLE_SIZE = 200;
 /** Steps of this size spread a sample evenly, and never keep time with a table's layout. */
 const GOLDEN_RATIO = (Math.sqrt(5) - 1) / 2;
@@ -69,7 +79,7 @@ export function boundedColumns({ definition, partitions }: TableSnapshot): Bound
     rated
       .filter(({ column, opened }) => isTime(column.type) === (kind === "time") && opened <= MOST_OPENED[kind])
       .slice(0, MOST_COLUMNS)
-      .flatMap(({ column }) => boundedColumn(column, files) ?? []),
+      .flatMap(({ column }) => boundedColumn(column, partitions, files) ?? []),
   );
 }
 
@@ -96,16 +106,30 @@ function boundsOf({ bounds }: DataFile, { name, type }: Column): ColumnBounds | 
   return isTime(type) && known?.range?.some((end) => !/^\d{4}-/.test(end)) ? undefined : known;
 }
 
-function boundedColumn(column: Column, files: readonly DataFile[]): BoundedColumn | undefined {
+function boundedColumn(
+  column: Column,
+  partitions: readonly Partition[],
+  files: readonly DataFile[],
+): BoundedColumn | undefined {
   const compare = compareKeyValues(column.type);
-  const ends = files.flatMap((file) => boundsOf(file, column)?.range ?? []);
+  const ownRange = (file: DataFile) => boundsOf(file, column)?.range;
+  const ends = files.flatMap((file) => ownRange(file) ?? []);
   const lowest = ends.reduce((a, b) => (compare(b, a) < 0 ? b : a));
   const highest = ends.reduce((a, b) => (compare(b, a) > 0 ? b : a));
   const outside = extremesOf(column.type, highest).find(
     (value) => compare(value, lowest) < 0 || compare(value, highest) > 0,
   );
   if (outside === undefined) return undefined;
-  return { ...column, outside, compare, rangeOf: (file) => boundsOf(file, column)?.range ?? [highest, lowest] };
+  const periods = column.type.kind.startsWith("timestamp") ? periodsOf(partitions, ownRange) : undefined;
+  const rangeOf = (file: DataFile): Range => periods?.ranges.get(file) ?? ownRange(file) ?? [highest, lowest];
+  return {
+    ...column,
+    outside,
+    compare,
+    rangeOf,
+    hasBranchRange: files.length > FEW_FILES,
+    ...(periods && { periods }),
+  };
 }
 
 function extremesOf(type: ColumnType, highest: string): string[] {

@@ -8,28 +8,36 @@ import type { DataFile, Partition } from "../../model/snapshot.ts";
 import type { BoundedColumn, Guard } from "./bounded-columns.ts";
 import { type Paths, wholePaths } from "./file-list.ts";
 import { fileDirectory } from "./key-directory.ts";
-import { comparable, keySql } from "./key-values.ts";
+import { comparable, keySql, TIME_ALIAS } from "./key-values.ts";
+import { type Periods, secondOf } from "./period-bounds.ts";
 
-/** A column of a branch that holds one end of each file's range. */
+/** A column of a branch that holds one end of a range. */
 export interface Edge {
   readonly alias: Sql;
   readonly column: BoundedColumn;
   readonly end: "low" | "high";
+  /** The range is each file's own, or that of the whole branch, which a filter then drops without trying its files. */
+  readonly of: "file" | "branch";
 }
 
 /** Timestamps are bounded by whole seconds, which are short to store: from the start of one to the end of another. */
-const TICKS: Readonly<Record<string, { readonly make: Sql; readonly perSecond: number }>> = {
-  timestamp: { make: sql`make_timestamp`, perSecond: 1e6 },
-  timestamptz: { make: sql`make_timestamptz`, perSecond: 1e6 },
-  timestampns: { make: sql`make_timestamp_ns`, perSecond: 1e9 },
+const TICKS: Readonly<Record<string, { readonly make: Sql; readonly count: Sql; readonly perSecond: bigint }>> = {
+  timestamp: { make: sql`make_timestamp`, count: sql`epoch_us`, perSecond: 1_000_000n },
+  timestamptz: { make: sql`make_timestamptz`, count: sql`epoch_us`, perSecond: 1_000_000n },
+  timestampns: { make: sql`make_timestamp_ns`, count: sql`epoch_ns`, perSecond: 1_000_000_000n },
 };
 
 export const FILE = name("$file");
-const edgeName = (end: Edge["end"], index: number) => name(`$${end}${index}`);
 
 export function edgesOf(guards: readonly Guard[]): Edge[] {
-  return guards.flatMap(({ column, rows }, index) =>
-    rows === "nulls" ? [] : (["low", "high"] as const).map((end) => ({ alias: edgeName(end, index), column, end })),
+  return guards.flatMap(edgesOfGuard);
+}
+
+function edgesOfGuard({ column, rows }: Guard, index: number): Edge[] {
+  if (rows === "nulls") return [];
+  const ranges: Edge["of"][] = column.hasBranchRange ? ["file", "branch"] : ["file"];
+  return ranges.flatMap((of) =>
+    (["low", "high"] as const).map((end) => ({ alias: name(`$${end}${index}_${of}`), column, end, of })),
   );
 }
 
@@ -39,43 +47,61 @@ export function edgeCode({ column, end }: Edge, origin = 0) {
   const ticks = TICKS[column.type.kind];
   if (!ticks) return { encode: endOf, decode: (code: Sql) => sql`${code}::${typeSql(column.type)}` };
   const { make, perSecond } = ticks;
+  const start = BigInt(origin) * perSecond + (end === "low" ? 0n : perSecond - 1n);
   return {
     encode: (file: DataFile) => String(secondOf(endOf(file)) - origin),
-    decode: (code: Sql) =>
-      sql`${make}((${code}::BIGINT + ${origin}) * ${perSecond} + ${end === "low" ? 0 : perSecond - 1})`,
+    decode: (code: Sql) => sql`${make}(${code}::BIGINT * ${perSecond} + ${start})`,
   };
 }
 
-function secondOf(time: string): number {
-  return Date.parse(`${time.slice(0, 10)}T${time.slice(11, 19) || "00:00:00"}Z`) / 1000;
-}
-
-/** What a branch selects to give its rows their edges, and conditions by which the optimiser drops the whole branch. */
-export function branchEdges(edges: readonly Edge[], members: readonly { partition: Partition; paths: Paths }[]) {
-  if (edges.length === 0) return { selected: [], conditions: [] };
-  const files = members.flatMap(({ partition }) => partition.files);
-  const paths = members.flatMap((member) => wholePaths(member.paths));
-  const directory = fileDirectory(paths, sql`"$file_slot"`);
+/**
+ * What a branch selects to give its rows their edges, and conditions by which the optimiser drops the whole branch.
+ * `timed` says that it selects the partition time first.
+ */
+export function branchEdges(
+  edges: readonly Edge[],
+  members: readonly { partition: Partition; paths: Paths }[],
+  timed: boolean,
+) {
+  const files = edges.length > 0 ? members.flatMap(({ partition }) => partition.files) : [];
+  let directory: ReturnType<typeof fileDirectory> | undefined;
   const planned = edges.map((edge) => {
     const { alias, column, end } = edge;
     const [side, sign] = end === "low" ? [0, 1] : [1, -1];
-    const wider = (a: DataFile, b: DataFile) =>
-      sign * column.compare(column.rangeOf(b)[side] as string, column.rangeOf(a)[side] as string) < 0 ? b : a;
+    const endOf = (file: DataFile) => column.rangeOf(file)[side] as string;
+    const wider = (a: DataFile, b: DataFile) => (sign * column.compare(endOf(b), endOf(a)) < 0 ? b : a);
     const widest = files.reduce(wider);
     const origin = column.type.kind in TICKS ? Number(edgeCode(edge).encode(widest)) : 0;
     const { encode, decode } = edgeCode(edge, origin);
-    const codes = directory.entries.map((alike) => encode(alike.map((at) => files[at] as DataFile).reduce(wider)));
     const limit = decode(text(encode(widest)));
-    if (codes.every((code) => code === codes[0])) return { selected: sql`${limit} AS ${alias}`, conditions: [] };
-    return {
-      selected: sql`${decode(directory.lookup(codes))} AS ${alias}`,
-      conditions: [sql`${comparable(alias, column.type)} ${end === "low" ? sql`>=` : sql`<=`} ${limit}`],
-    };
+    if (edge.of === "branch" || files.every((file) => endOf(file) === endOf(widest))) return { alias, value: limit };
+
+    const isInside = sql`${comparable(alias, column.type)} ${end === "low" ? sql`>=` : sql`<=`} ${limit}`;
+    const condition = column.hasBranchRange ? undefined : isInside;
+    const isPeriod = timed && files.every((file) => column.periods?.ranges.has(file));
+    if (isPeriod) return { alias, condition, value: edgeOfPeriod(edge) };
+    directory ??= fileDirectory(
+      members.flatMap((member) => wholePaths(member.paths)),
+      sql`"$file_slot"`,
+    );
+    const codes = directory.entries.map((alike) => encode(alike.map((at) => files[at] as DataFile).reduce(wider)));
+    return { alias, condition, value: decode(directory.lookup(codes)) };
   });
   return {
-    selected: [directory.selected, ...planned.map(({ selected }) => selected)],
-    conditions: planned.flatMap(({ conditions }) => conditions),
+    selected: [
+      ...(directory ? [directory.selected] : []),
+      ...planned.map(({ alias, value }) => sql`${value} AS ${alias}`),
+    ],
+    conditions: planned.flatMap(({ condition }) => condition ?? []),
   };
+}
+
+function edgeOfPeriod({ column: { type, periods }, end }: Edge): Sql {
+  // DuckDB merges the filters on one expression, so this costs a file nothing more.
+  if (end === "low" && type.kind === "timestamp") return TIME_ALIAS;
+  const { make, count, perSecond } = TICKS[type.kind] as (typeof TICKS)[string];
+  const length = end === "low" ? 0n : BigInt((periods as Periods).seconds) * perSecond - 1n;
+  return sql`${make}(${count}(${TIME_ALIAS}) + ${length})`;
 }
 
 /** What goes before and after a SELECT of the table's columns, `FILE` and the edges, to leave the table's columns. */
@@ -92,14 +118,16 @@ export function guardAround(guards: readonly Guard[]): { readonly head: Sql; rea
   };
 }
 
-function planGuard({ column: { name: columnName, type, outside }, rows }: Guard, index: number) {
+function planGuard(guard: Guard, index: number) {
+  const { rows } = guard;
+  const { name: columnName, type, outside } = guard.column;
   const [column, checked] = [name(columnName), name(`$checked${index}`)];
   // Any comparison with a constant NULL drops the part before a file is opened.
   if (rows === "nulls") return { column, checked, value: keySql(null, type), conditions: [sql`${column} IS NULL`] };
 
-  const [read, x, low, high] = [column, checked, edgeName("low", index), edgeName("high", index)].map((value) =>
-    comparable(value, type),
-  ) as [Sql, Sql, Sql, Sql];
+  const [read, x] = [comparable(column, type), comparable(checked, type)];
+  const edges = edgesOfGuard(guard, index).map(({ alias }) => comparable(alias, type));
+  const [low, high] = edges as [Sql, Sql];
   const fits = sql`${read} >= ${low} AND ${read} <= ${high}${rows === "values" ? sql` OR ${column} IS NULL` : sql``}`;
   const fault = text(` has changed since the build, or its statistics are wrong: column ${columnName} holds `);
   const advice = text(", outside the bounds that were stored for it. Rebuild the catalog.");
@@ -107,7 +135,7 @@ function planGuard({ column: { name: columnName, type, outside }, rows }: Guard,
   // hand the user's filter to the reader, which skips row groups by it.
   const value = sql`CASE WHEN ${fits} THEN ${column}
       ELSE error(concat(${FILE}, ${fault}, coalesce(${column}::VARCHAR, 'NULL'), ${advice})) END`;
-  const links = [low, high, read, read].map((other, at) => sql`${other} ${at % 2 ? sql`>=` : sql`<=`} ${x}`);
+  const links = [...edges, read, read].map((other, at) => sql`${other} ${at % 2 ? sql`>=` : sql`<=`} ${x}`);
   // DuckDB follows one link each time that it meets a constant. From `<>` it derives nothing that could drop a row.
   const triggers = links.map(() => sql`${x} <> ${keySql(outside, type)}`);
   return { column, checked, value, conditions: [join(links, " AND "), join(triggers, " AND ")] };

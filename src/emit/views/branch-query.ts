@@ -1,4 +1,5 @@
 import { join, type Sql, sql } from "../../duckdb/sql.ts";
+import { countFiles } from "../../model/snapshot.ts";
 import type { Reader } from "../readers/reader.ts";
 import { branchEdges, type Edge } from "./bounds-guard.ts";
 import type { Member } from "./branches.ts";
@@ -23,6 +24,18 @@ export interface Branch {
   readonly bounds: readonly (Bounds | undefined)[];
 }
 
+/** What the size of a table decides for its branches. */
+export interface BranchStyle extends PathStyle {
+  /** Tell the planner how many rows a branch has, even where its files are small. */
+  readonly alwaysHints: boolean;
+}
+
+/**
+ * Told a scan's rows, DuckDB resolves all its paths before any filter drops it, at 6 µs for each in S3. Otherwise it takes
+ * a file for 1,000 rows. From this many on, the wrong side of a join would cost more than the paths do.
+ */
+const ROWS_WORTH_A_HINT = 30_000;
+
 interface Located extends Member {
   readonly paths: Paths;
 }
@@ -32,14 +45,14 @@ export function branchesOf(
   members: readonly Member[],
   columns: readonly PartitionColumn[],
   reader: Reader,
-  { proxy, compact }: PathStyle,
+  style: BranchStyle,
   edges: readonly Edge[],
 ): Branch[] {
   const build = (group: readonly Located[]): Branch[] => {
-    const branch = branchOf(group, columns, reader, compact, edges);
+    const branch = branchOf(group, columns, reader, style, edges);
     return branch ? [branch] : withoutSharedFiles(group, ({ paths }) => paths).flatMap(build);
   };
-  const locate = (member: Member): Located => ({ ...member, paths: pathsOf(member.partition, proxy) });
+  const locate = (member: Member): Located => ({ ...member, paths: pathsOf(member.partition, style.proxy) });
   const { filesPerScan } = reader;
   if (filesPerScan === undefined) return build(members.map(locate));
   return members.flatMap((member) => inPieces(member, filesPerScan)).flatMap((piece) => build([locate(piece)]));
@@ -57,7 +70,7 @@ function branchOf(
   members: readonly Located[],
   columns: readonly PartitionColumn[],
   reader: Reader,
-  compact: boolean,
+  { compact, alwaysHints }: BranchStyle,
   edges: readonly Edge[],
 ): Branch | undefined {
   const paths = members.map((member) => member.paths);
@@ -69,7 +82,8 @@ function branchOf(
   const keyValues = plans.map(({ column, value, values }) => value ?? (directory?.lookup(values, column.type) as Sql));
   // The keys must be computed in the SELECT that calls the reader: one level out, filters on them no longer prune.
   const keys = plans.map(({ column }, index) => sql`${keyValues[index] as Sql} AS ${column.alias}`);
-  const bounded = branchEdges(edges, members);
+  const timed = columns.some(({ isTime }) => isTime);
+  const bounded = branchEdges(edges, members, timed);
   const selected = [
     reader.scanned ?? sql`*`,
     ...rowNumbers(members),
@@ -81,7 +95,7 @@ function branchOf(
   const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
   const queryOver = (list: Sql) => {
-    const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rowsOf(members))}`;
+    const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rowsHint(members, alwaysHints))}`;
     return withoutDeleted(directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members);
   };
   const files = fileList(paths, compact);
@@ -117,7 +131,9 @@ export function planColumn(members: readonly Located[], column: PartitionColumn,
   return { column, values, value: sliceOf(samples, column.type), bounds };
 }
 
-function rowsOf(members: readonly Member[]): number | undefined {
-  if (!members.every(({ partition }) => partition.statistics)) return undefined;
-  return members.reduce((rows, { partition }) => rows + (partition.statistics?.rows ?? 0), 0);
+function rowsHint(members: readonly Member[], always: boolean): number | undefined {
+  const partitions = members.map(({ partition }) => partition);
+  if (!partitions.every(({ statistics }) => statistics)) return undefined;
+  const rows = partitions.reduce((sum, { statistics }) => sum + (statistics?.rows ?? 0), 0);
+  return always || rows >= ROWS_WORTH_A_HINT * countFiles(partitions) ? rows : undefined;
 }

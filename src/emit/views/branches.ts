@@ -20,8 +20,8 @@ interface Dimension {
   readonly weight: number;
 }
 
-/** Planning time in µs, for the table's size: binding one branch, each of its columns, and filtering one file. */
-const COST = { branch: 350, column: 10, file: 20 };
+/** Planning time in µs: binding one branch and each of its columns, and filtering one file by its keys or its bounds. */
+const COST = { branch: 350, column: 10, keys: 20, bounds: 80 };
 export const FEWEST_FILES = 200;
 /** A branch this much over the target size stays whole, since its halves would be further from the target. */
 const LARGEST_UNCUT = 1.4;
@@ -38,10 +38,14 @@ export function cutBranches(
   partitions: readonly Partition[],
   columns: readonly CutColumn[],
   scanWidth: number,
+  filteredBy: "keys" | "bounds" = "keys",
 ): Member[][] {
   const members = rankMembers(partitions, columns);
   const files = filesOf(members);
-  const target = Math.max(FEWEST_FILES, Math.sqrt((files * (COST.branch + COST.column * scanWidth)) / COST.file));
+  const target = Math.max(
+    FEWEST_FILES,
+    Math.sqrt((files * (COST.branch + COST.column * scanWidth)) / COST[filteredBy]),
+  );
   const dimensions = dimensionsOf(members, columns);
 
   const cut = (node: Member[], weights: readonly number[]): Member[][] => {

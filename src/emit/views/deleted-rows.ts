@@ -2,7 +2,7 @@
 // expands the text only if the query reads the branch.
 import { hash } from "node:crypto";
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
-import { BASE, BETWEEN_PARTS, BETWEEN_PIECES, FIRST_DIGIT } from "../../model/deleted-rows.ts";
+import { BASE, BETWEEN_PARTS, BETWEEN_PIECES, countDeleted, FIRST_DIGIT } from "../../model/deleted-rows.ts";
 import { countFiles, type Partition } from "../../model/snapshot.ts";
 import { type Paths, wholePaths } from "./file-list.ts";
 
@@ -11,6 +11,11 @@ const BETWEEN_FILES = "!";
 const DIGITS = 16;
 /** A row is numbered by its file's place in the branch, and then by its position in the file. */
 const ROWS_IN_A_FILE = 2 ** 40;
+/**
+ * DuckDB sizes a hash table by its rows, and copies of one value fill a single slot. So they leave the table mostly empty,
+ * where a look-up that finds nothing takes half as long. A table that outgrows the CPU's cache gains nothing.
+ */
+const PADDING = { forEachRow: 2, most: 150_000 };
 
 /** The characters that a path takes in a table's SQL, once the parts that paths share are left out. */
 const TEXT_OF_A_PATH = 40;
@@ -48,9 +53,13 @@ export function withoutDeleted(branch: Sql, members: readonly Located[]): Sql {
   const digests = text(" ".repeat(DIGITS) + files.map(({ digest }) => digest).join(" "));
   const place = sql`instr(${digests}, substr(sha256(filename), 1, ${DIGITS})) // ${DIGITS + 1}`;
   const deleted = deletedRows(files.map((file) => file.deleted));
-  // NOT IN always hashes the deleted rows. With ANTI JOIN, DuckDB may hash the table's instead.
+  const count = files.reduce((sum, file) => sum + countDeleted(file.deleted), 0);
+  const padding = Math.min(PADDING.forEachRow * count, PADDING.most);
+  // NOT IN always hashes the deleted rows. With ANTI JOIN, DuckDB may hash the table's instead. Unlike `+`, `|` checks no
+  // overflow.
   return sql`SELECT * EXCLUDE (file_row_number) FROM (${branch})
-      WHERE ${place} * ${ROWS_IN_A_FILE} + file_row_number NOT IN (${deleted})`;
+      WHERE ((${place} * ${ROWS_IN_A_FILE}) | file_row_number) NOT IN (${deleted}
+        UNION ALL SELECT -1 FROM range(${padding}))`;
 }
 
 function deletedRows(texts: readonly string[]): Sql {

@@ -16,6 +16,7 @@ export interface PartitionColumn {
 }
 
 export const PARTITION_TIME = "_partition_time";
+export const TIME_ALIAS = sql`key_time`;
 
 /** The keys, and then the partition time where it is wanted. */
 export function partitionColumns(
@@ -32,7 +33,7 @@ export function partitionColumns(
   if (!withTime) return keys;
   const time: PartitionColumn = {
     name: PARTITION_TIME,
-    alias: sql`key_time`,
+    alias: TIME_ALIAS,
     type: { kind: "timestamp" },
     isTime: true,
     valueOf: (partition) => (partition.time === null ? null : timeText(partition.time)),
@@ -44,7 +45,7 @@ export function keySql(value: KeyValue, type: ColumnType): Sql {
   return sql`${text(value)}::${typeSql(type)}`;
 }
 
-function timeText(time: number): string {
+export function timeText(time: number): string {
   return new Date(time)
     .toISOString()
     .replace("T", " ")

@@ -49,6 +49,8 @@ export interface TablePlan {
 
 /** DuckDB needs ten times a statement's size to parse it, which past this many files is the build's peak memory. */
 const FILES_TO_COMPACT = 150_000;
+/** Up to this many files, telling the planner their rows adds about 10 ms to a query. */
+const FILES_HINTED = 2000;
 /** DuckDB 1.4 nests a UNION, and refuses expressions deeper than 1,000. */
 const MOST_READINGS = 500;
 
@@ -78,7 +80,8 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
   const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
   const direct = unmirroredPartitions(table);
-  const style = { proxy: options.proxy, compact: countFiles(direct) > FILES_TO_COMPACT };
+  const fileCount = countFiles(direct);
+  const style = { proxy: options.proxy, compact: fileCount > FILES_TO_COMPACT, alwaysHints: fileCount <= FILES_HINTED };
   // DuckDB cannot list through a proxy.
   const fresh = options.proxy ? undefined : table.fresh;
   const fixed = fresh ? direct.filter((partition) => !isFresh(table, partition)) : direct;
