@@ -52,7 +52,13 @@ export function branchesOf(
     const branch = branchOf(group, columns, reader, style, edges);
     return branch ? [branch] : withoutSharedFiles(group, ({ paths }) => paths).flatMap(build);
   };
-  const locate = (member: Member): Located => ({ ...member, paths: pathsOf(member.partition, style.proxy) });
+  // On Node 20, `{ ...member, paths }` gives each object a shape of its own, which slows down all that reads them.
+  const locate = ({ partition, values, ranks }: Member): Located => ({
+    partition,
+    values,
+    ranks,
+    paths: pathsOf(partition, style.proxy),
+  });
   const { filesPerScan } = reader;
   if (filesPerScan === undefined) return build(members.map(locate));
   return members.flatMap((member) => inPieces(member, filesPerScan)).flatMap((piece) => build([locate(piece)]));

@@ -12,6 +12,11 @@ export interface Member {
   readonly ranks: readonly number[];
 }
 
+interface Weighed extends Member {
+  /** The `weightOf` its files, which each cut needs again. */
+  readonly weight: number;
+}
+
 export type CutColumn = Pick<PartitionColumn, "type" | "isTime" | "valueOf">;
 
 /** Columns that are cut in turn, the coarsest first, and how much narrowing them is worth. */
@@ -48,7 +53,7 @@ export function cutBranches(
   );
   const dimensions = dimensionsOf(members, columns);
 
-  const cut = (node: Member[], weights: readonly number[]): Member[][] => {
+  const cut = (node: Weighed[], weights: readonly number[]): Member[][] => {
     const size = filesOf(node);
     if (size <= target * LARGEST_UNCUT) return [node];
     let best: { dimension: number; column: number } | undefined;
@@ -65,7 +70,9 @@ export function cutBranches(
   };
 
   const weights = dimensions.map(({ weight }) => weight);
-  const groups = groupBy(members, ({ values }) => values.map((value) => +(value === null)).join(""));
+  const groups = groupBy(members, ({ values }) =>
+    values.includes(null) ? values.map((value) => +(value === null)).join("") : "",
+  );
   return [...groups.values()].flatMap((group) => cut(group, weights));
 }
 
@@ -74,7 +81,7 @@ function varies(members: readonly Member[], column: number): boolean {
   return members.some(({ ranks }) => ranks[column] !== first);
 }
 
-function rankMembers(partitions: readonly Partition[], columns: readonly CutColumn[]): Member[] {
+function rankMembers(partitions: readonly Partition[], columns: readonly CutColumn[]): Weighed[] {
   const rows = partitions.map((partition) => columns.map((column) => column.valueOf(partition)));
   const rankings = columns.map(({ type }, index) => {
     const distinct = new Set<string>();
@@ -87,6 +94,7 @@ function rankMembers(partitions: readonly Partition[], columns: readonly CutColu
     partition: partitions[row] as Partition,
     values,
     ranks: values.map((value, index) => rankings[index]?.get(value) ?? -1),
+    weight: weightOf((partitions[row] as Partition).files),
   }));
 }
 
@@ -100,8 +108,7 @@ function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[])
   const keys = columns.flatMap((column, index) => (column.isTime || !varies(members, index) ? [] : [index]));
   const calendar = time < 0 ? [] : keys.filter((key) => follows(members, key, time));
   if (calendar.length > 1) calendar.pop();
-  const countOf = (indexes: readonly number[]) =>
-    new Set(members.map(({ ranks }) => indexes.map((index) => ranks[index]).join())).size;
+  const countOf = (indexes: readonly number[]) => combinationsOf(members, indexes);
   // Where Iceberg's hidden keys give the time, no key spells it.
   if (time >= 0 && countOf([...keys, time]) > countOf(keys)) calendar.push(time);
   const dimension = (indexes: readonly number[], weight: number): Dimension => ({
@@ -110,6 +117,22 @@ function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[])
   });
   const others = keys.filter((key) => !calendar.includes(key));
   return [dimension(calendar, TIME_WEIGHT), ...others.map((key) => dimension([key], 1))];
+}
+
+/** How many different rows of values these columns have. It numbers the rows column by column, to make no strings. */
+function combinationsOf(members: readonly Member[], columns: readonly number[]): number {
+  const rows = new Float64Array(members.length);
+  let count = 1;
+  for (const column of columns) {
+    const numbers = new Map<number, number>();
+    members.forEach(({ ranks }, at) => {
+      const pair = (ranks[column] as number) * count + (rows[at] as number);
+      if (!numbers.has(pair)) numbers.set(pair, numbers.size);
+      rows[at] = numbers.get(pair) as number;
+    });
+    count = numbers.size;
+  }
+  return count;
 }
 
 /** Whether the value of column `leader` settles that of `column`. */
@@ -122,7 +145,7 @@ function follows(members: readonly Member[], column: number, leader: number): bo
 }
 
 /** Cuts between two values of the column, as near the middle file as can be. */
-function halve(members: readonly Member[], column: number, size: number): Member[][] {
+function halve(members: readonly Weighed[], column: number, size: number): Weighed[][] {
   const sorted = members.toSorted((a, b) => (a.ranks[column] as number) - (b.ranks[column] as number));
   let best = { at: 0, distance: Number.POSITIVE_INFINITY };
   let before = 0;
@@ -131,13 +154,13 @@ function halve(members: readonly Member[], column: number, size: number): Member
     if (at > 0 && distance < best.distance && member.ranks[column] !== sorted[at - 1]?.ranks[column]) {
       best = { at, distance };
     }
-    before += weightOf(member.partition.files);
+    before += member.weight;
   }
   return [sorted.slice(0, best.at), sorted.slice(best.at)];
 }
 
-function filesOf(members: readonly Member[]): number {
-  return members.reduce((count, { partition }) => count + weightOf(partition.files), 0);
+function filesOf(members: readonly Weighed[]): number {
+  return members.reduce((count, { weight }) => count + weight, 0);
 }
 
 /** How many files these count as, given that a query expands the deleted rows of each branch that it reads. */

@@ -118,17 +118,23 @@ function separators(isUsed: (character: string) => boolean): [string, string] {
 }
 
 function commonStart(values: readonly string[]): string {
-  return values.reduce(
-    (start, value) => (value.startsWith(start) ? start : sharedStart(start, value)),
-    values[0] ?? "",
-  );
+  // What the least and the greatest share, all share. Comparing is much quicker than `startsWith`.
+  let [least = "", greatest = ""] = [values[0], values[0]];
+  for (const value of values) {
+    if (value < least) least = value;
+    else if (value > greatest) greatest = value;
+  }
+  return least === greatest ? least : sharedStart(least, greatest);
 }
 
 /** What all the names end with, in whole characters. */
 function commonEnd(groups: readonly Paths[]): string {
   let end = groups[0]?.names[0] ?? "";
   for (const { names, shared } of groups) {
-    for (const name of names) while (end.length > name.length - shared || !name.endsWith(end)) end = end.slice(1);
+    for (const name of names) {
+      // V8 compares a slice several times faster than it runs `endsWith`.
+      while (end.length > name.length - shared || name.slice(name.length - end.length) !== end) end = end.slice(1);
+    }
   }
   return end.replace(/^[\udc00-\udfff]/, "");
 }

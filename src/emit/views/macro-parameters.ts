@@ -3,7 +3,7 @@ import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import { isInteger, isText } from "../../model/columns.ts";
 import { foldName } from "../../model/names.ts";
-import type { TableSnapshot } from "../../model/snapshot.ts";
+import type { Partition, TableSnapshot } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
 import { comparable, type PartitionColumn } from "./key-values.ts";
 
@@ -69,7 +69,7 @@ function latestParameter(table: TableSnapshot, columns: readonly PartitionColumn
     columns.findIndex(({ isTime }) => isTime),
   );
   const key = columns[column] as PartitionColumn;
-  const known = valuesOf(table, key);
+  const known = valuesOf(key.isTime ? { partitions: withNewestTimes(table.partitions) } : table, key);
   // Crawlers make every key text, and version 10 is newer than version 9.
   const isCounter = isText(key.type) && known.every((value) => /^\d+$/.test(value));
   const newest = known
@@ -85,6 +85,13 @@ function latestParameter(table: TableSnapshot, columns: readonly PartitionColumn
   });
 }
 
+/** Those that `latest` can select. Times are far quicker to sort as numbers than to spell. */
+function withNewestTimes(partitions: readonly Partition[]): readonly Partition[] {
+  const times = Float64Array.from(new Set(partitions.flatMap(({ time }) => time ?? []))).sort();
+  const oldest = times.at(-MOST_LATEST);
+  return oldest === undefined ? partitions : partitions.filter(({ time }) => time !== null && time >= oldest);
+}
+
 function listParameter(parameter: Sql, column: number, type: ColumnType, values: (argument: Sql) => Sql): Parameter {
   return {
     name: parameter,
@@ -95,7 +102,7 @@ function listParameter(parameter: Sql, column: number, type: ColumnType, values:
   };
 }
 
-function valuesOf(table: TableSnapshot, key: PartitionColumn): string[] {
+function valuesOf(table: Pick<TableSnapshot, "partitions">, key: PartitionColumn): string[] {
   return [...new Set(table.partitions.map(key.valueOf))].filter((value) => value !== null);
 }
 
