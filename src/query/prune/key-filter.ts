@@ -2,7 +2,8 @@ import type { RunSql } from "../../duckdb/run-sql.ts";
 import { join, name, type Sql, sql } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { EmitOptions } from "../../emit/options.ts";
-import { viewColumns } from "../../emit/views/view-columns.ts";
+import { PARTITION_TIME } from "../../emit/views/key-values.ts";
+import { hasPartitionTime, viewColumns } from "../../emit/views/view-columns.ts";
 import type { ColumnType } from "../../model/columns.ts";
 import type { TableDefinition } from "../../model/definition.ts";
 import { foldName } from "../../model/names.ts";
@@ -42,11 +43,13 @@ export async function keyFilter(
   options: EmitOptions,
 ): Promise<KeyFilter> {
   const types: ColumnType[] = [...definition.keys.map((key) => key.type), { kind: "timestamp" }];
-  const parts = (definition.keys.length > 0 ? reference.conditions : []).map((condition): Logic => {
-    const slotOf = slotFinder(reference, definition, options, condition.merged);
-    const logic = logicOf(condition.expression, { query, timeSlot: definition.keys.length, slotOf });
-    return condition.nullable ? { kind: "nullable", parts: [logic] } : logic;
-  });
+  const parts = (definition.keys.length > 0 || definition.hiddenKeys ? reference.conditions : []).map(
+    (condition): Logic => {
+      const slotOf = slotFinder(reference, definition, options, condition.merged);
+      const logic = logicOf(condition.expression, { query, timeSlot: definition.keys.length, slotOf });
+      return condition.nullable ? { kind: "nullable", parts: [logic] } : logic;
+    },
+  );
   const root: Logic = { kind: "and", parts };
   const nulls = types.map((type, slot) => sql`CAST(NULL AS ${typeSql(type)}) AS ${name(slotName(slot))}`);
   const bound = await bindTests(runSql, testsIn(root), sql`(SELECT ${join(nulls)})`);
@@ -78,17 +81,31 @@ export function slotFinder(
   options: EmitOptions,
   merged: Condition["merged"],
 ) {
-  const data = definition.columns.filter((column) => !column.hidden);
-  const aliases = reference.site.node.column_name_alias ?? [];
+  const columnOf = columnFinder(reference, definition, options, merged);
+  const slots = definition.keys.map((key) => key.name);
   // Only a listing tells whether the table has a partition time; where it has none, that slot is never known.
-  const names = viewColumns({ definition, timed: true }, options).map((column, at) =>
-    foldName(aliases[at] ?? column.name),
-  );
+  if (hasPartitionTime({ definition, timed: true }, options)) slots.push(PARTITION_TIME);
   return (parts: readonly string[]): number | undefined => {
+    const slot = slots.indexOf(columnOf(parts) ?? "");
+    return slot < 0 ? undefined : slot;
+  };
+}
+
+/** Finds the name of the view's column that a column reference surely means. */
+export function columnFinder(
+  reference: Reference,
+  definition: TableDefinition,
+  options: EmitOptions,
+  merged: Condition["merged"],
+) {
+  const aliases = reference.site.node.column_name_alias ?? [];
+  const columns = viewColumns({ definition, timed: true }, options);
+  const names = columns.map((column, at) => foldName(aliases[at] ?? column.name));
+  return (parts: readonly string[]): string | undefined => {
     const [column = "", qualifier] = parts.map(foldName).reverse();
     const ours = parts.length === 1 ? !merged(column) : parts.length === 2 && qualifier === reference.qualifier;
     const at = names.indexOf(column);
-    return ours && at >= data.length && at === names.lastIndexOf(column) ? at - data.length : undefined;
+    return ours && at === names.lastIndexOf(column) ? columns[at]?.name : undefined;
   };
 }
 

@@ -72,7 +72,8 @@ async function openSelector(runSql: RunSql, options: SelectorOptions): Promise<S
     await runSql(
       sql`CREATE TABLE ${table} AS SELECT cells[1]::INTEGER AS id, ${join(columns)}
           FROM unnest(from_json($1::VARCHAR, '[["VARCHAR"]]')) loaded(cells)`,
-      JSON.stringify([[-1], ...rows.map((row, id) => [id, ...row.values, row.time])]),
+      // An Iceberg table's values go on past its keys.
+      JSON.stringify([[-1], ...rows.map((row, id) => [id, ...row.values.slice(0, types.length - 1), row.time])]),
     );
     loaded.set(rows, table);
     unused.register(rows, table);
