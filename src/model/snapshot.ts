@@ -132,6 +132,12 @@ export function countFiles(partitions: readonly Partition[]): number {
   return partitions.reduce((count, partition) => count + partition.files.length, 0);
 }
 
+/** The files of one partition of an Iceberg or Delta table stand in several where they are read in different ways. */
+export function countPartitions(partitions: readonly Partition[]): number {
+  if (!partitions.some(({ reading }) => reading?.format.kind === "mapped-parquet")) return partitions.length;
+  return new Set(partitions.map(({ values }) => JSON.stringify(values))).size;
+}
+
 export function countBytes(partitions: readonly Partition[]): number {
   let bytes = 0;
   for (const partition of partitions) for (const file of partition.files) bytes += file.size;

@@ -3,7 +3,7 @@ import { isLive } from "./formats.ts";
 import { type FreshSummary, summariseFresh } from "./fresh.ts";
 import { type MirrorSummary, summariseMirror } from "./mirror.ts";
 import type { TableName } from "./names.ts";
-import { type CatalogTable, countBytes, countFiles, type Note } from "./snapshot.ts";
+import { type CatalogTable, countBytes, countFiles, countPartitions, type Note } from "./snapshot.ts";
 
 /** A table without its files, for reports. */
 export interface TableSummary extends TableName {
@@ -41,7 +41,7 @@ export function summarise(table: CatalogTable): TableSummary {
     format: formatName(definition),
     live: isLive(definition.format),
     keys: definition.keys.map((key) => key.name),
-    partitions: partitions.length,
+    partitions: countPartitions(partitions),
     files: countFiles(partitions),
     bytes: countBytes(partitions),
     listedAt,

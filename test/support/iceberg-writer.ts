@@ -134,7 +134,7 @@ export function icebergWriter({ root, put, schemas, specs = [[]], version = 2, p
     const sequence = file.sequence ?? null;
     return {
       status: file.status ?? (sequence === null ? 1 : 0),
-      snapshot_id: SNAPSHOT,
+      snapshot_id: file.snapshot ?? SNAPSHOT,
       sequence_number: sequence,
       file_sequence_number: sequence,
       data_file: {

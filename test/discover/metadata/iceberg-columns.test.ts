@@ -1,3 +1,4 @@
+import { copyFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { field, listOf, part, struct } from "../../support/iceberg-writer.ts";
 import { onEachEngine } from "./each-engine.ts";
@@ -132,6 +133,26 @@ describe("files without field ids", () => {
     expect(problems).toMatchObject([
       { status: "failed", message: expect.stringContaining(`${file.path} has no field ids`) },
     ]);
+  });
+
+  test.each([
+    ["a small table", 4, (path) => ({ path })],
+    ["a large table, by its commit", 600, (path) => ({ path, snapshot: 7n })],
+    ["a large table, by its name", 600, (path) => ({ path: `${path}.snappy` })],
+  ])("are found in the middle of %s", async (_, count, addedAs) => {
+    const table = await icebergTable({ schemas: [[ID]] });
+    const [good, bad] = [
+      await table.data("SELECT 1::BIGINT AS id"),
+      await table.data("SELECT 2 AS id", { fields: [] }),
+    ];
+    const files = Array.from({ length: count }, (_, at) => {
+      const path = `${good.path}${at}`;
+      const file = at === count / 2 ? { ...bad, ...addedAs(path) } : { ...good, path };
+      copyFileSync(at === count / 2 ? bad.path : good.path, file.path);
+      return file;
+    });
+    const { problems } = await table.build([table.manifest(files)]);
+    expect(problems).toMatchObject([{ message: expect.stringContaining(`${files[count / 2].path} has no field ids`) }]);
   });
 });
 

@@ -55,6 +55,7 @@ export async function icebergFiles(
     // Manifests do not say when a file was written.
     modified: 0,
     rows: entry.rows,
+    commit: entry.commit,
     bounds: boundsOf(entry),
     deleted: deleted.get(entry),
   }));

@@ -28,6 +28,8 @@ export interface Entry {
   readonly rows: number;
   /** Orders a file among the deletes, which apply only to older data. */
   readonly sequence: number;
+  /** The same for the files that one snapshot added. */
+  readonly commit: string;
   /** Entries of one partition in one manifest share this object. */
   readonly partition: PartitionTuple;
   /** For each of the columns that were asked for, where the manifest has them. */
@@ -56,6 +58,7 @@ type ById<T> = readonly ({ readonly key: number; readonly value: T } | null)[] |
 
 interface EntryRecord {
   readonly status: number;
+  readonly snapshot_id?: bigint | null;
   readonly sequence_number?: bigint | null;
   readonly data_file: {
     readonly content?: number;
@@ -82,7 +85,7 @@ const FILE_FIELDS: Record<keyof EntryRecord["data_file"], true> = {
   null_value_counts: true, lower_bounds: true, upper_bounds: true, key_metadata: true, equality_ids: true,
   referenced_data_file: true, content_offset: true, content_size_in_bytes: true,
 };
-const ENTRY_FIELDS = { status: true, sequence_number: true, data_file: FILE_FIELDS } as const;
+const ENTRY_FIELDS = { status: true, snapshot_id: true, sequence_number: true, data_file: FILE_FIELDS } as const;
 const CONTENTS = ["data", "position-deletes", "equality-deletes"] as const;
 const STATUS_DELETED = 2;
 /** A manifest takes up to 8 MB, and several times that once decoded. */
@@ -102,7 +105,7 @@ export async function readEntries(
   const listed: readonly ListedManifest[] = snapshot?.manifestList
     ? await readManifestList(locate(snapshot.manifestList), context)
     : (snapshot?.manifests ?? []).map((named) => ({ named, sequence: 0 }));
-  const topic = `iceberg-manifest-2 ${digestOf(JSON.stringify([identities, bounded.map(({ id, type }) => [id, type])]))}`;
+  const topic = `iceberg-manifest-3 ${digestOf(JSON.stringify([identities, bounded.map(({ id, type }) => [id, type])]))}`;
   let count = 0;
 
   async function entriesOf({ named, spec, sequence }: ListedManifest): Promise<Entry[]> {
@@ -149,9 +152,10 @@ function parseManifest(
 ): Manifest {
   const avro = readAvro<EntryRecord>(bytes, ENTRY_FIELDS, path);
   const partitions = new Map<string, number>();
+  const own = digestOf(path).slice(0, 16);
   const entries = avro.records
     .filter(({ status }) => status !== STATUS_DELETED)
-    .map(({ sequence_number: sequence, data_file: file }): Manifest["entries"][number] => {
+    .map(({ snapshot_id: snapshot, sequence_number: sequence, data_file: file }): Manifest["entries"][number] => {
       const values = JSON.stringify(Object.values(file.partition ?? {}).map(rawValue));
       if (!partitions.has(values)) partitions.set(values, partitions.size);
       const content = CONTENTS[file.content ?? 0];
@@ -161,6 +165,8 @@ function parseManifest(
       return {
         content,
         named: file.file_path,
+        // Only the files that the manifest's own snapshot added may leave its id out.
+        commit: String(snapshot ?? own),
         format: file.file_format.toUpperCase(),
         size: Number(file.file_size_in_bytes),
         rows: Number(file.record_count),

@@ -23,6 +23,8 @@ export interface TableFile extends NamedFile {
   readonly values: readonly KeyValue[];
   /** Counting the deleted ones. */
   readonly rows?: number | undefined;
+  /** The same for the files that were added together, where that is known. */
+  readonly commit?: string;
   /** By field id, the values of columns that the file may lack because its partition gives them. */
   readonly constants?: ReadonlyMap<number | undefined, KeyValue> | undefined;
 }
@@ -37,6 +39,8 @@ export interface MappedSchema {
 type Listed = Omit<Partition, "time">;
 
 const FOOTER_BYTES = 64 * 1024;
+/** A table of up to this many files has every footer checked, which takes a first build about half a second. */
+const FEW_FILES = 500;
 
 /** The columns, each with the origin that it has in a file written today. */
 export function withOrigins(columns: readonly Column[], fields: readonly SchemaField[]): Column[] {
@@ -55,7 +59,7 @@ export async function mapFiles(
   context: MetadataContext,
 ): Promise<{ format: MappedFormat; listed: Listed[] }> {
   const hasIds = schema.fields.some(({ id }) => id !== undefined);
-  const fromFooters = schema.needsFooters || (hasIds && !(await samplesConform(files, schema.fields, context)));
+  const fromFooters = schema.needsFooters || (hasIds && !(await allConform(samplesOf(files), schema.fields, context)));
   const format: MappedFormat = { kind: "mapped-parquet", ...(hasIds && !fromFooters && { byId: true }) };
   const origins = fromFooters
     ? await pMap(files, (file) => originsOf(file, schema.fields, context), { concurrency: READS_AT_ONCE })
@@ -95,23 +99,35 @@ export function partitionsOf(files: readonly TableFile[]): Listed[] {
 }
 
 /**
- * Whether the first and the last file of each kind are as the metadata leads us to expect. Files that were added to a table
- * from elsewhere may lack field ids, and DuckDB 2.0 then gives NULL for every column.
+ * The first and the last file of each writer. A file that was added from elsewhere comes in a commit of its own, or has
+ * another kind of name: `part-00000-f79c.snappy.parquet` is `x-x-x.x.x`.
  */
-async function samplesConform(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
-  const kinds = groupBy(files, ({ constants }) => String([...(constants?.keys() ?? [])]));
-  const samples = new Set([...kinds.values()].flatMap((alike) => [...alike.slice(0, 1), ...alike.slice(-1)]));
-  const verdicts = await pMap(samples, async (file) => {
-    const stored = await storedFields(file, context);
-    // Field ids bridge a top-level name, and nothing else.
-    const isBridged = ([name, { inner, type }]: [string, Origin]) => {
-      const usual = currentOrigin(fields.find((field) => field.name === name) as SchemaField);
-      return !type && [undefined, JSON.stringify(usual.inner)].includes(JSON.stringify(inner));
-    };
-    const ids = stored.map(({ id }) => id);
-    const hasItsConstants = [...(file.constants?.keys() ?? [])].every((id) => ids.includes(id));
-    return !ids.includes(undefined) && hasItsConstants && differingOrigins(fields, stored).every(isBridged);
+function samplesOf(files: readonly TableFile[]): readonly TableFile[] {
+  if (files.length <= FEW_FILES) return files;
+  const writers = groupBy(files, ({ path, commit, constants }) => {
+    const shape = path.slice(path.lastIndexOf("/") + 1).replace(/[a-z\d]+/gi, "x");
+    return `${commit} ${shape} ${[...(constants?.keys() ?? [])]}`;
   });
+  return [...writers.values()].flatMap((alike) => alike.filter((_, at) => at === 0 || at === alike.length - 1));
+}
+
+/** Whether these files are as the metadata promises. DuckDB 2.0 gives NULL for every column of one without field ids. */
+async function allConform(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
+  const verdicts = await pMap(
+    files,
+    async (file) => {
+      const stored = await storedFields(file, context);
+      // Field ids bridge a top-level name, and nothing else.
+      const isBridged = ([name, { inner, type }]: [string, Origin]) => {
+        const usual = currentOrigin(fields.find((field) => field.name === name) as SchemaField);
+        return !type && [undefined, JSON.stringify(usual.inner)].includes(JSON.stringify(inner));
+      };
+      const ids = stored.map(({ id }) => id);
+      const hasItsConstants = [...(file.constants?.keys() ?? [])].every((id) => ids.includes(id));
+      return !ids.includes(undefined) && hasItsConstants && differingOrigins(fields, stored).every(isBridged);
+    },
+    { concurrency: READS_AT_ONCE },
+  );
   return verdicts.every(Boolean);
 }
 
