@@ -43,7 +43,7 @@ async function writeFilesIn(source: string, pruner: Pruner): Promise<Rewritten> 
     { start: 0, end: words[0]?.start ?? 0, text: sql`` },
     { start: words.at(-1)?.end ?? 0, end: query.source.length, text: sql`` },
   ];
-  const filters = references.map(({ filter }) => filter).filter((filter) => filter.sql());
+  const filters = references.flatMap(({ filter, byBucket }) => (filter.sql() || byBucket ? [filter] : []));
   const zones = filters.some((filter) => filter.zoned) ? pruner.selector.zones : undefined;
   const premises = references.flatMap((read) => read.premises);
   return {

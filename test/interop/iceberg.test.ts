@@ -197,3 +197,19 @@ test("a table in S3 gives Trino's rows to the duckdb program, which opens only t
   expect(found.map(Object.values)).toEqual(expected);
   expect([...opened]).toEqual([expect.stringContaining("data/ts_day=2026-03-02/")]);
 });
+
+test("the macro finds each value in the bucket where Trino put it", async () => {
+  const partitioning = "ARRAY['bucket(id, 3)', 'bucket(tag, 5)', 'bucket(born, 2)']";
+  await trino.rows(`CREATE TABLE iceberg.db.bucketed
+    WITH (location = 'file://${join(folder, "bucketed")}', partitioning = ${partitioning}) AS
+    SELECT (i - 6) * 1234567890123 AS id, substr('aé€😀bcdefghijk', 1, i) AS tag, date_add('year', -9 * i, DATE '2026-03-14') AS born
+    FROM UNNEST(sequence(0, 12)) AS t(i)`);
+  await onEachEngine(await savedCatalog([icebergRecord("t", metadataOf("bucketed"))]), async (rows, version) => {
+    const all = await rows("FROM db.t");
+    expect(all).toHaveLength(13);
+    for (const row of all) {
+      const given = Object.entries(row).map(([column, value]) => `${column} := ${quote(value)}`);
+      expect(await rows(`SELECT id, tag, born FROM db.t(${given})`), version).toEqual([row]);
+    }
+  });
+});

@@ -28,6 +28,7 @@ const TICKS: Readonly<Record<string, { readonly make: Sql; readonly count: Sql; 
 };
 
 export const FILE = name("$file");
+const FILE_SLOT = name("$file_slot");
 
 export function edgesOf(guards: readonly Guard[]): Edge[] {
   return guards.flatMap(edgesOfGuard);
@@ -82,7 +83,7 @@ export function branchEdges(
     if (isPeriod) return { alias, condition, value: edgeOfPeriod(edge) };
     directory ??= fileDirectory(
       members.flatMap((member) => wholePaths(member.paths)),
-      sql`"$file_slot"`,
+      FILE_SLOT,
     );
     const codes = directory.entries.map((alike) => encode(alike.map((at) => files[at] as DataFile).reduce(wider)));
     return { alias, condition, value: decode(directory.lookup(codes)) };
@@ -92,6 +93,8 @@ export function branchEdges(
       ...(directory ? [directory.selected] : []),
       ...planned.map(({ alias, value }) => sql`${value} AS ${alias}`),
     ],
+    /** Of those selected, what only the others need. */
+    slots: directory ? [FILE_SLOT] : [],
     conditions: planned.flatMap(({ condition }) => condition ?? []),
   };
 }

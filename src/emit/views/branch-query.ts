@@ -98,11 +98,12 @@ function branchOf(
     ...bounded.selected,
   ];
   const guards = [...keyGuards(plans), ...bounded.conditions];
-  const kept = directory ? sql`* EXCLUDE (key_slot)` : sql`*`;
+  const slots = [...(directory ? [sql`key_slot`] : []), ...bounded.slots];
+  const kept = slots.length > 0 ? sql`* EXCLUDE (${join(slots)})` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
   const queryOver = (list: Sql) => {
     const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rowsHint(members, alwaysHints))}`;
-    return withoutDeleted(directory || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members);
+    return withoutDeleted(slots.length > 0 || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members);
   };
   const files = fileList(paths, compact);
   return {
@@ -117,8 +118,8 @@ function branchOf(
 
 /** These hold for every row. They are there for the optimiser, which drops the branch where a filter contradicts them. */
 export function keyGuards(plans: readonly ReturnType<typeof planColumn>[]): Sql[] {
-  return plans.flatMap(({ column: { alias, type }, bounds }) =>
-    bounds && bounds.low !== bounds.high
+  return plans.flatMap(({ column: { alias, type, source }, bounds }) =>
+    !source && bounds && bounds.low !== bounds.high
       ? [sql`${comparable(alias, type)} BETWEEN ${keySql(bounds.low, type)} AND ${keySql(bounds.high, type)}`]
       : [],
   );

@@ -17,7 +17,7 @@ interface Weighed extends Member {
   readonly weight: number;
 }
 
-export type CutColumn = Pick<PartitionColumn, "type" | "isTime" | "valueOf">;
+export type CutColumn = Pick<PartitionColumn, "type" | "isTime" | "source" | "valueOf">;
 
 /** Columns that are cut in turn, the coarsest first, and how much narrowing them is worth. */
 interface Dimension {
@@ -105,7 +105,8 @@ function rankMembers(partitions: readonly Partition[], columns: readonly CutColu
  */
 function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[]): Dimension[] {
   const time = columns.findIndex((column) => column.isTime);
-  const keys = columns.flatMap((column, index) => (column.isTime || !varies(members, index) ? [] : [index]));
+  const varying = [...columns.keys()].filter((index) => index !== time && varies(members, index));
+  const keys = varying.filter((index) => !columns[index]?.source);
   const calendar = time < 0 ? [] : keys.filter((key) => follows(members, key, time));
   if (calendar.length > 1) calendar.pop();
   const countOf = (indexes: readonly number[]) => combinationsOf(members, indexes);
@@ -116,7 +117,9 @@ function dimensionsOf(members: readonly Member[], columns: readonly CutColumn[])
     weight: weight * Math.log2(countOf(indexes)),
   });
   const others = keys.filter((key) => !calendar.includes(key));
-  return [dimension(calendar, TIME_WEIGHT), ...others.map((key) => dimension([key], 1))];
+  // No WHERE names a bucket, so buckets are cut only where nothing else can be.
+  const buckets = varying.filter((index) => !keys.includes(index));
+  return [dimension(calendar, TIME_WEIGHT), ...others.map((key) => dimension([key], 1)), dimension(buckets, 0)];
 }
 
 /** How many different rows of values these columns have. It numbers the rows column by column, to make no strings. */

@@ -1,6 +1,6 @@
 import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
-import type { ColumnType } from "../../model/columns.ts";
+import type { Column, ColumnType } from "../../model/columns.ts";
 import { isInteger, isText } from "../../model/columns.ts";
 import type { KeyValue, Partition, TableSnapshot } from "../../model/snapshot.ts";
 
@@ -12,6 +12,8 @@ export interface PartitionColumn {
   readonly alias: Sql;
   readonly type: ColumnType;
   readonly isTime: boolean;
+  /** Set where it is the hash of this column. Only the table's macro has such a column, and does not show it. */
+  readonly source?: Column;
   valueOf(partition: Partition): KeyValue;
 }
 

@@ -5,6 +5,7 @@ import { isInteger, isText } from "../../model/columns.ts";
 import { foldName } from "../../model/names.ts";
 import type { Partition, TableSnapshot } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
+import { bucketColumns } from "./buckets.ts";
 import { comparable, type PartitionColumn } from "./key-values.ts";
 
 /** One optional argument of a table's macro. */
@@ -16,6 +17,8 @@ export interface Parameter {
   matches(argument: Sql, value: Sql): Sql;
   /** Whether it may select a value between these bounds. */
   overlaps(argument: Sql, low: Sql, high: Sql): Sql;
+  /** What else a row of `"$rows"` must meet. */
+  ofRow?(argument: Sql): Sql[];
 }
 
 /** The macro stores the values that `latest` can select, so their number is limited. */
@@ -40,6 +43,29 @@ export function laterParameters(table: TableSnapshot, columns: readonly Partitio
     ...(hasLatest ? [latestParameter(table, columns)] : []),
     ...columns.flatMap((key, column) => (key.isTime ? [listParameter(name(key.name), column, key.type, times)] : [])),
   ];
+}
+
+/** One for each column that the table is bucketed by, unless one of the `others` has its name. */
+export function bucketParameters(
+  table: TableSnapshot,
+  columns: readonly PartitionColumn[],
+  others: readonly Parameter[],
+): Parameter[] {
+  return bucketColumns(table.definition).flatMap(({ name: own, type, source, numbersOf }): Parameter[] => {
+    const column = columns.findIndex((candidate) => candidate.name === own);
+    const parameter = name(source.name);
+    if (column < 0 || others.some((other) => foldName(other.name) === foldName(parameter))) return [];
+    const given = (argument: Sql) => typedValues(argument, isInteger(source.type) ? { kind: "bigint" } : source.type);
+    const value = comparable(name("$rows", source.name), source.type);
+    // The range lets the column's bounds skip files and row groups too.
+    const ofRow = (argument: Sql) => [
+      sql`list_contains(${given(argument)}, ${value})`,
+      ...(isText(source.type)
+        ? []
+        : [sql`${value} BETWEEN list_min(${given(argument)}) AND list_max(${given(argument)})`]),
+    ];
+    return [{ ...listParameter(parameter, column, type, (argument) => numbersOf(given(argument))), ofRow }];
+  });
 }
 
 /** A plain cast would drop an offset, or turn now() into the session's local time, but partition times are UTC. */

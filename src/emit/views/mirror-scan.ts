@@ -11,6 +11,7 @@ import { localBase } from "../catalog/mirror-setup.ts";
 import type { EmitOptions } from "../options.ts";
 import { parquetReader } from "../readers/parquet.ts";
 import type { Bounds, Branch } from "./branch-query.ts";
+import { ANY_BUCKET } from "./buckets.ts";
 import { fileList, pathsOf } from "./file-list.ts";
 import { comparable, hasBounds, keySql, type PartitionColumn } from "./key-values.ts";
 import { inViewOrder, PATH } from "./view-columns.ts";
@@ -34,6 +35,7 @@ export function mirrorScan(
   keys: readonly PartitionColumn[],
   { proxy }: EmitOptions,
   withPath: boolean,
+  buckets: readonly PartitionColumn[],
 ): { head: Sql; branches: Branch[]; tail: Sql } | undefined {
   const mirrored = mirror ? partitions.filter(isMirrored) : [];
   if (!mirror || mirrored.length === 0) return undefined;
@@ -64,6 +66,7 @@ export function mirrorScan(
     return { query: sql`SELECT * FROM ${reader.scan(copyList(mirror, copies, proxy), rows)}${where}`, bounds };
   });
   const outputs = columns.map((column, index) => sql`${reader.columns[index] as Sql} AS ${name(column.name)}`);
+  outputs.push(...buckets.map((bucket) => sql`${ANY_BUCKET}::BIGINT AS ${name(bucket.name)}`));
   return { head: sql`SELECT ${join(inViewOrder(definition, outputs), ",\n    ")}\n  FROM (`, branches, tail: sql`)` };
 }
 

@@ -10,7 +10,7 @@ import { type Condition, conditionsText, markerFor } from "./argument-text.ts";
 import type { Branch } from "./branch-query.ts";
 import { lengthInFiles } from "./deleted-rows.ts";
 import type { PartitionColumn } from "./key-values.ts";
-import { laterParameters, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
+import { bucketParameters, laterParameters, listOf, type Parameter, parametersOf } from "./macro-parameters.ts";
 import { narrowedValue } from "./narrowed-files.ts";
 import { type Scan, scanQuery, type TablePlan, unionAll } from "./table-query.ts";
 import { PATH } from "./view-columns.ts";
@@ -31,14 +31,18 @@ export const FILES_WORTH_A_COPY = 20_000;
 const UNUSED = name("$unused");
 
 /** What follows the name of the macro that users call. */
-export function selectingMacro(table: TableSnapshot, { columns, scans, empty, withPath }: TablePlan): Sql {
-  const byKey = parametersOf(table, columns);
-  const parameters = [...byKey, ...laterParameters(table, columns)];
+export function selectingMacro(table: TableSnapshot, plan: TablePlan): Sql {
+  const { columns, scans, empty, withPath } = plan;
+  const shown = columns.filter(({ source }) => !source);
+  const byKey = parametersOf(table, shown);
+  const parameters = [...byKey, ...laterParameters(table, shown)];
+  parameters.push(...bucketParameters(table, columns, parameters));
   const path = withPath ? name(PATH) : UNUSED;
 
   const files = lengthInFiles(unmirroredPartitions(table));
   const chooses = files > FILES_WORTH_CHOOSING;
-  const isFixed = ({ branches, lists }: Scan) => !lists && (!chooses || branches.length === 1);
+  const isFixed = ({ branches, lists }: Scan) =>
+    parameters.length === 0 || (!lists && (!chooses || branches.length === 1));
   const texts = scans.map((scan) =>
     isFixed(scan) ? deferred(scanQuery(scan)) : chosenText(scan, columns, parameters, files >= FILES_WORTH_A_COPY),
   );
@@ -46,7 +50,9 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
 
   const conditions: Condition[] = parameters.map((parameter) => {
     const value = name("$rows", (columns[parameter.column] as PartitionColumn).name);
-    return { name: parameter.name, of: (argument) => parameter.matches(argument, value) };
+    const of = (argument: Sql) =>
+      join([parameter.matches(argument, value), ...(parameter.ofRow?.(argument) ?? [])], " AND ");
+    return { name: parameter.name, of };
   });
   // Arguments can be given by position, where some come after the path.
   conditions.splice(byKey.length, 0, {
@@ -57,15 +63,26 @@ export function selectingMacro(table: TableSnapshot, { columns, scans, empty, wi
   const signature = join(conditions.map((condition) => sql`${condition.name} := NULL`));
   const rows = texts.length > 1 ? sql`concat_ws(' UNION ALL ',\n  ${join(texts, ",\n  ")})` : (texts[0] as Sql);
   return sql`(${signature}) AS TABLE
-SELECT * FROM system.main.query(concat('SELECT * FROM (', ${rows}, ') AS "$rows"',
+SELECT ${shownColumns(plan)} FROM system.main.query(concat('SELECT * FROM (', ${rows}, ') AS "$rows"',
   ' WHERE ' || ${conditionsText(conditions)}))`;
 }
 
 /** What follows the name of a macro that gives all rows from SQL that is parsed already. */
-export function scanningMacro({ scans, empty }: TablePlan): Sql {
+export function scanningMacro(plan: TablePlan): Sql {
+  const { scans, empty } = plan;
   // CREATE MACRO binds its body, but gives up where a query's text depends on a parameter.
   const first = sql`SELECT * FROM system.main.query(concat(${deferred(empty)}, ${UNUSED}))`;
-  return sql`(${UNUSED} := NULL) AS TABLE\n${unionAll([first, ...scans.map(scanQuery)])}`;
+  return sql`(${UNUSED} := NULL) AS TABLE\n${withoutBuckets(unionAll([first, ...scans.map(scanQuery)]), plan)}`;
+}
+
+/** A query of the plan's columns, less those that only the macro's arguments use. */
+export function withoutBuckets(query: Sql, plan: TablePlan): Sql {
+  return plan.columns.some(({ source }) => source) ? sql`SELECT ${shownColumns(plan)} FROM (${query})` : query;
+}
+
+function shownColumns({ columns }: TablePlan): Sql {
+  const buckets = columns.flatMap((column) => (column.source ? [name(column.name)] : []));
+  return buckets.length > 0 ? sql`* EXCLUDE (${join(buckets)})` : sql`*`;
 }
 
 /** The text of a scan over the branches that the arguments may match; NULL where there is none. */

@@ -4,9 +4,10 @@ import { unmirroredPartitions } from "../../model/mirror.ts";
 import { scanMacroName } from "../../model/names.ts";
 import { type CatalogTable, countFiles } from "../../model/snapshot.ts";
 import type { EmitOptions } from "../options.ts";
+import { bucketColumns } from "./buckets.ts";
 import { lengthInFiles } from "./deleted-rows.ts";
 import { partitionsView } from "./partitions-view.ts";
-import { FILES_WORTH_A_COPY, scanningMacro, selectingMacro } from "./table-macro.ts";
+import { FILES_WORTH_A_COPY, scanningMacro, selectingMacro, withoutBuckets } from "./table-macro.ts";
 import { planTable } from "./table-query.ts";
 import { hasColumn, PATH, viewColumns } from "./view-columns.ts";
 
@@ -24,7 +25,7 @@ export function tableStatements(table: CatalogTable, options: EmitOptions): Sql[
 
 function statementsOf(table: CatalogTable, options: EmitOptions): Sql[] {
   const target = name(table.schema, table.view);
-  const plan = planTable(table, options, !hasColumn(table, PATH));
+  const plan = planTable(table, options, !hasColumn(table, PATH), bucketColumns(table.definition));
   const large = lengthInFiles(unmirroredPartitions(table)) >= FILES_WORTH_A_COPY;
   const source = large ? scanMacroName(table.view) : table.view;
   const { comment } = table.definition;
@@ -32,7 +33,7 @@ function statementsOf(table: CatalogTable, options: EmitOptions): Sql[] {
   return [
     sql`CREATE SCHEMA IF NOT EXISTS ${name(table.schema)}`,
     // CREATE VIEW binds at once, which over the real macro would need httpfs.
-    sql`CREATE OR REPLACE MACRO ${name(table.schema, source)}() AS TABLE ${plan.empty}`,
+    sql`CREATE OR REPLACE MACRO ${name(table.schema, source)}() AS TABLE ${withoutBuckets(plan.empty, plan)}`,
     sql`CREATE OR REPLACE VIEW ${target} AS SELECT ${selected} FROM ${name(source)}()`,
     ...(comment ? [sql`COMMENT ON VIEW ${target} IS ${prose(comment)}`] : []),
     ...viewColumns(table, options).flatMap((column) =>

@@ -66,19 +66,30 @@ export function scanQuery({ head, branches, tail, union }: Scan): Sql {
   return sql`${head}${unionAll(queries, union)}${tail}`;
 }
 
-export function planTable(table: TableSnapshot, options: EmitOptions, withPath: boolean): TablePlan {
+/** The plan's SQL gives the view's columns, then `"$path"` if it is wanted, and then any `buckets`. */
+export function planTable(
+  table: TableSnapshot,
+  options: EmitOptions,
+  withPath: boolean,
+  buckets: readonly PartitionColumn[] = [],
+): TablePlan {
   checkProxy(options.proxy);
   const { definition } = table;
   const path: Column[] = withPath ? [{ name: PATH, type: { kind: "string" } }] : [];
-  const nulls = [...viewColumns(table, options), ...path].map((c) => sql`NULL::${typeSql(c.type)} AS ${name(c.name)}`);
+  const nulls = [...viewColumns(table, options), ...path, ...buckets].map(
+    (c) => sql`NULL::${typeSql(c.type)} AS ${name(c.name)}`,
+  );
   const empty = sql`SELECT ${join(nulls)} WHERE false`;
-  const columns = partitionColumns(table, hasPartitionTime(table, options));
+  const shown = partitionColumns(table, hasPartitionTime(table, options));
+  const columns = [...shown, ...buckets];
   const { format } = definition;
   if (isLive(format)) return { columns, empty, withPath, scans: [liveScan(definition, format, withPath)] };
 
   const keys = columns.map(({ alias }) => alias);
-  const carried = columns.map((column) => sql`${column.alias} AS ${name(column.name)}`);
+  const named = (column: PartitionColumn) => sql`${column.alias} AS ${name(column.name)}`;
+  const carried = shown.map(named);
   if (withPath) carried.push(sql`${originalPath(sql`filename`, options.proxy)} AS ${name(PATH)}`);
+  carried.push(...buckets.map(named));
   const direct = unmirroredPartitions(table);
   const fileCount = countFiles(direct);
   const style = { proxy: options.proxy, compact: fileCount > FILES_TO_COMPACT, alwaysHints: fileCount <= FILES_HINTED };
@@ -105,7 +116,7 @@ export function planTable(table: TableSnapshot, options: EmitOptions, withPath: 
     const { reader, width, ...frame } = frameOf(definition, part.reading, { keys }, carried);
     scans.push({ ...frame, branches: part.branches(columns, reader, width), lists: true });
   }
-  const copies = mirrorScan(table, columns, options, withPath);
+  const copies = mirrorScan(table, shown, options, withPath, buckets);
   if (copies) scans.push({ ...copies, union: UNION, lists: copies.branches.length > 1 });
   return { columns, scans, empty, withPath };
 }

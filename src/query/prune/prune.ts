@@ -9,6 +9,7 @@ import { plainNames } from "../parse/plain-names.ts";
 import { type Condition, findReferences, type Reference } from "../parse/references.ts";
 import { type Node, parseQuery, type Query } from "../parse/syntax.ts";
 import type { OpenTable } from "../tables.ts";
+import { inWantedBuckets } from "./bucket-filter.ts";
 import { filesForExtreme } from "./extremes.ts";
 import { joinConditions } from "./joined-keys.ts";
 import { type KeyFilter, keyFilter, slotFinder } from "./key-filter.ts";
@@ -44,6 +45,8 @@ export interface Read extends Filtered {
   readonly kept: readonly Partition[];
   /** Whether only the files that decide a key's highest or lowest value are kept. */
   readonly forExtreme: boolean;
+  /** Whether a value's hash ruled out some files. */
+  readonly byBucket: boolean;
   readonly premises: readonly Premise[];
 }
 
@@ -82,7 +85,9 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
     const { filter, premises } = await filterByValues(entry, filtered, query, pruner);
     const listing = await entry.table.list(filter, selector);
     const known = (slot: number) => listing.timed || slot < listing.definition.keys.length;
-    const selected = { ...listing, partitions: await selector.select(listing.partitions, filter, { known }) };
+    const byKeys = await selector.select(listing.partitions, filter, { known });
+    const partitions = await inWantedBuckets(byKeys, listing.definition, { reference: entry.reference, query, runSql });
+    const selected = { ...listing, partitions };
     const extreme = readAhead && (await filesForExtreme(entry.reference, selected, { query, options, readAhead }));
     const { partitions: kept } = await pruner.withFileTypes({
       ...listing,
@@ -94,6 +99,7 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
       listing,
       kept,
       forExtreme: !!extreme,
+      byBucket: partitions.length < byKeys.length,
       premises: [...premises, ...(extreme?.premises ?? [])],
     };
   });

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { afterAll } from "vitest";
+import { afterAll, expect } from "vitest";
 import { catalogStatements } from "../../../src/emit/catalog/statements.ts";
 import { ENGINES, openEngine } from "../../support/engines.ts";
 
@@ -29,4 +29,17 @@ export async function whileOnlyReadable(files, kept, query) {
   } finally {
     for (const [path, bytes] of spoilt) writeFileSync(path, bytes);
   }
+}
+
+const idsOf = async (rows, from) =>
+  (await rows(`SELECT id::INTEGER AS id FROM ${from} ORDER BY id`)).map(({ id }) => id);
+
+/** Asserts that each query gives these ids from these files alone. The file at place n holds the id n. */
+export async function expectPruned(catalog, files, queries) {
+  await onEachEngine(catalog, async (rows, version) => {
+    for (const [from, ids, opened = ids] of queries) {
+      const kept = opened.map((at) => files[at]);
+      expect(await whileOnlyReadable(files, kept, () => idsOf(rows, from)), `${from} on ${version}`).toEqual(ids);
+    }
+  });
 }

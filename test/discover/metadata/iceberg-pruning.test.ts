@@ -1,27 +1,15 @@
 // Pruning is shown by spoiling every file that a query must not open.
-import { readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { explanationText } from "../../../src/commands/explanation.ts";
 import { planTable } from "../../../src/emit/views/table-query.ts";
 import { explainTable } from "../../../src/explain/explain.ts";
 import { field, part } from "../../support/iceberg-writer.ts";
-import { onEachEngine, whileOnlyReadable } from "./each-engine.ts";
+import { expectPruned } from "./each-engine.ts";
 import { icebergTable } from "./iceberg-table.ts";
 
 const MARCH_1 = Date.UTC(2026, 2, 1) / 86_400_000;
 const [ID, REGION] = [field(1, "id", "long"), field(2, "region", "string")];
-const idsOf = async (rows, from) =>
-  (await rows(`SELECT id::INTEGER AS id FROM ${from} ORDER BY id`)).map(({ id }) => id);
-
-/** Asserts that each query gives these ids from these files alone. The file at place n holds the id n. */
-async function expectPruned(catalog, files, queries) {
-  await onEachEngine(catalog, async (rows, version) => {
-    for (const [from, ids, opened = ids] of queries) {
-      const kept = opened.map((at) => files[at]);
-      expect(await whileOnlyReadable(files, kept, () => idsOf(rows, from)), `${from} on ${version}`).toEqual(ids);
-    }
-  });
-}
 
 test.each(["timestamp", "timestamptz"])("a %s prunes by time transforms that changed, with no bounds", async (type) => {
   const specs = [[part(3, "month", "ts_month")], [part(3, "day", "ts_day")], [part(3, "hour", "ts_hour")]];
@@ -118,7 +106,7 @@ test("a table of many days is cut into branches, and heavy deletes into more", a
   const first = await table.data("SELECT 0::BIGINT AS id, TIMESTAMP '2026-03-01' AS ts", { rows: 1_000_000 });
   const files = Array.from({ length: 1000 }, (_, at) => ({
     ...first,
-    path: at % 999 === 0 ? `${first.path}${at}` : `/unread/${at}`,
+    path: at % 999 === 0 ? `${first.path}${at}` : `/unread${first.path}${at}`,
     partition: [MARCH_1 + (at >> 3)],
   }));
   for (const { path } of [files[0], files[999]]) writeFileSync(path, readFileSync(first.path));
@@ -131,6 +119,63 @@ test("a table of many days is cut into branches, and heavy deletes into more", a
 
   const text = explanationText(await explainTable(tables[0], "ts >= '2026-03-02' AND ts < '2026-03-03'", {}));
   expect(text).toContain("Keys        ts_day date (hidden); they give _partition_time");
+  expect(text).toContain("in 125 partitions");
   expect(text).toContain("with 300,000 deleted rows");
   expect(text).toContain("reads 8 of 1,000 files");
+});
+
+test.each(["timestamp", "timestamptz"])(
+  "a large table prunes by a %s, whether files span their day or not",
+  async (type) => {
+    const table = await icebergTable({ schemas: [[ID, field(3, "ts", type)]], specs: [[part(3, "day", "ts_day")]] });
+    const [days, hour] = [120, 3_600_000_000n];
+    const real = [];
+    // Until the last day, each file has rows of all hours. Then each has those of one.
+    const entries = Array.from({ length: days * 10 }, (_, at) => {
+      const day = MARCH_1 + Math.floor(at / 10);
+      const start = BigInt(day) * 24n * hour;
+      const [first, last] = at < (days - 1) * 10 ? [1n, 23n] : [BigInt(at % 10), BigInt(at % 10)];
+      return { partition: [day], bounds: { 3: [start + first * hour + 5n, start + (last + 1n) * hour - 9n] } };
+    });
+    for (const [id, at] of [0, 15, 1191, 1193, 1199].entries()) {
+      const time = `make_timestamp(${entries[at].bounds[3][0]})`;
+      const ts = type === "timestamp" ? time : `timezone('UTC', ${time})`;
+      real[id] = await table.data(`SELECT ${id}::BIGINT AS id, ${ts} AS ts`, entries[at]);
+      entries[at] = real[id];
+    }
+    const empty = await table.data(`SELECT 0::BIGINT AS id, NULL::${type} AS ts WHERE false`);
+    const files = entries.map((entry, at) => {
+      if (entry.path) return entry;
+      copyFileSync(empty.path, `${empty.path}${at}`);
+      return { ...empty, ...entry, rows: 1, path: `${empty.path}${at}` };
+    });
+    const catalog = await table.build([table.manifest(files)]);
+    await expectPruned(catalog, real, [
+      ["db.t WHERE ts >= '2026-03-02' AND ts < '2026-03-03'", [1]],
+      ["db.t WHERE ts < '2026-03-02'", [0]],
+      ["db.t WHERE ts = '2026-03-02 01:00:00.000005'", [1]],
+      ["db.t WHERE ts BETWEEN '2026-06-28 02:00:00' AND '2026-06-28 04:00:00'", [3]],
+      ["db.t WHERE ts >= '2026-06-28 03:00:00'", [3, 4]],
+    ]);
+    const [{ branches }] = planTable(catalog.tables[0], {}, false).scans;
+    expect(branches.filter(({ query }) => query.includes("$file_slot")).length).toBeLessThan(branches.length);
+  },
+);
+
+test("a large table with no key, whose files are sorted, is read through the view and the macro", async () => {
+  const table = await icebergTable({ schemas: [[ID]] });
+  const first = await table.data("SELECT 0::BIGINT AS id", { bounds: { 1: [0n, 0n] } });
+  const files = Array.from({ length: 2100 }, (_, at) => {
+    copyFileSync(first.path, `${first.path}${at}`);
+    return { ...first, path: `${first.path}${at}`, bounds: { 1: [BigInt(at + 1), BigInt(at + 1)] } };
+  });
+  // The copies hold a row outside their bounds, so reading one is an error.
+  await expectPruned(
+    await table.build([table.manifest([first, ...files])]),
+    [first],
+    [
+      ["db.t WHERE id = 0", [0]],
+      ["db.t() WHERE id < 1", [0]],
+    ],
+  );
 });
