@@ -52,7 +52,7 @@ export async function streamScript(
 export async function buildInto(opened: OpenOutput, options: Settings, scope?: RefreshScope): Promise<BuildReport> {
   const { connection, session, output, existing } = opened;
   const { format = "duckdb", dryRun = false, onProgress, signal } = options;
-  const writer = new Writer(connection, { ...options, onStatement: (sql) => onProgress?.({ kind: "statement", sql }) });
+  const writer = new Writer(opened, { ...options, onStatement: (sql) => onProgress?.({ kind: "statement", sql }) });
   const interrupt = () => void writer.stop();
   signal?.addEventListener("abort", interrupt);
   try {
@@ -60,6 +60,7 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
     const earlier = existing?.catalog?.tables ?? [];
     const mirror = new MirrorStage({ session, output, earlier, covers: scope?.covers }, options);
     const draft = await openDraft(format, { connection, writer, output, existing, recorded });
+    await writer.start(draft.alias);
     const filled = await fillDraft({ session, writer, draft, scope, mirror }, options);
     const { views = [] } = filled;
     const changes = await changesOf(connection, draft, filled.drafted, views);

@@ -10,11 +10,12 @@ import type { EmitOptions } from "../emit/options.ts";
 import { messageOf } from "../model/errors.ts";
 import { nameKey } from "../model/names.ts";
 import type { RecordedOptions } from "./built-with.ts";
-import { attach, detach } from "./database.ts";
+import { attach } from "./database.ts";
 import { type Existing, type OutputFormat, refusal } from "./existing-file.ts";
 import type { Filled } from "./fill.ts";
 import { limitMemory, releaseMemory } from "./memory.ts";
 import { type DatabaseObject, describeObject, dropStatements, type Ownership, ownershipOf } from "./objects.ts";
+import { letGo } from "./open-engine.ts";
 import type { Output } from "./outputs/output.ts";
 import { scrubFreeSpace } from "./scrub.ts";
 import { fileState, recipeOf, type Seal } from "./seal.ts";
@@ -123,8 +124,7 @@ async function draftDatabase(request: DraftRequest): Promise<Made> {
     await releaseMemory(connection);
     // Detaching would checkpoint too, but might keep quiet about a full disk.
     await connection.run("CHECKPOINT");
-    await use(connection, await attach(connection, "idle", ":memory:"));
-    await detach(connection, alias);
+    await letGo(connection, alias, path);
     return path;
   }
   return { alias, theirs, inherited, finish };

@@ -1,11 +1,9 @@
 import { open } from "node:fs/promises";
-import { join } from "node:path";
-import type { DuckDBConnection } from "@duckdb/node-api";
 import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
-import { withEngine } from "../duckdb/engine.ts";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { holdsAwsKeys } from "../model/location.ts";
 import { attachExisting, type Existing, type OpenFile, type OutputFormat } from "./existing-file.ts";
+import { type Connections, withBuildEngine } from "./open-engine.ts";
 import { openLocalOutput } from "./outputs/local-output.ts";
 import type { Output } from "./outputs/output.ts";
 import type { RunKind, TurnOptions } from "./outputs/turns.ts";
@@ -26,8 +24,7 @@ export interface OutputRequest extends OutputOptions {
   readonly run?: RunKind;
 }
 
-export interface OpenOutput {
-  readonly connection: DuckDBConnection;
+export interface OpenOutput extends Connections {
   readonly session: Session;
   readonly output: Output;
   readonly existing: Existing | undefined;
@@ -62,12 +59,10 @@ export async function withOutput<T>(
     file = opened.existing && { ...opened.existing, handle: await open(opened.existing.path) };
     // An empty file, such as one from mktemp, holds nothing to lose.
     const filled = (await file?.handle.stat())?.size ? file : undefined;
-    // Each checkpoint writes every view and macro again, so DuckDB is kept from making any before the end.
-    const settings = { checkpoint_threshold: "1TB", temp_directory: join(opened.folder, "spill") };
-    return await withEngine(async (connection) => {
+    return await withBuildEngine(opened.folder, async ({ connection, connect }) => {
       const existing = filled && (await attachExisting(connection, filled, opened, { format: options.format, warn }));
-      return use({ connection, session, output: opened, existing });
-    }, settings);
+      return use({ connection, connect, session, output: opened, existing });
+    });
   } catch (error) {
     options.signal?.throwIfAborted();
     throw explainDiskError(error, options.out);

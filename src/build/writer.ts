@@ -1,178 +1,84 @@
-import type { DuckDBConnection } from "@duckdb/node-api";
-import pLimit from "p-limit";
-import { name, type Sql, sql, text } from "../duckdb/sql.ts";
-import { listingInserts } from "../emit/catalog/listing-tables.ts";
-import type { EmitOptions } from "../emit/options.ts";
-import { tableStatements } from "../emit/views/table-objects.ts";
-import { CatalogError, messageOf } from "../model/errors.ts";
+import { availableParallelism } from "node:os";
+import { name, type Sql, sql } from "../duckdb/sql.ts";
+import type { CatalogError } from "../model/errors.ts";
+import { foldName } from "../model/names.ts";
 import { type CatalogTable, countFiles } from "../model/snapshot.ts";
-import { releaseMemory } from "./memory.ts";
+import type { Connections } from "./open-engine.ts";
+import { WriteQueue, type WriterOptions } from "./write-queue.ts";
 
-/** Past this many waiting files, `add` waits for DuckDB. */
-const MOST_WAITING_FILES = 100_000;
-/** Statements go to DuckDB in calls of about this size. */
-const CHARACTERS_PER_CALL = 500_000;
-
-/** DuckDB needs ten times a call's size to parse it, so we free what memory we can before a call this large. */
-const CHARACTERS_BEFORE_GC = 20_000_000;
-
-/** DuckDB's kinds of error that concern one table's SQL. Any other, such as a full disk, ends the build. */
-const TABLE_FAULT =
-  /^.*\b(Binder|Parser|Catalog|Conversion|Invalid Input|Invalid type|Out of Range|Not implemented) Error:/;
-
-interface Call {
-  readonly sql: Sql;
-  readonly values?: string[];
-}
-
-type Statement = Sql | Call;
-
-interface QueuedTable {
-  readonly table: CatalogTable;
-  readonly refused: (error: CatalogError) => void;
-  /** Run before the table's own statements, and undone with them. */
-  readonly first: readonly Sql[];
-}
-
-export interface WriterOptions extends EmitOptions {
-  readonly onStatement?: (statement: Sql) => void;
-}
+/** Each busy connection takes one of Node's four worker threads, and looking up a host needs one too. */
+const MOST_CONNECTIONS = 3;
+/** A table this large waits for the others to be written, since its statements decide the build's peak memory. */
+const FILES_WRITTEN_ALONE = 20_000;
 
 /**
- * Writes tables into the current database while the next ones are being listed. What arrives while DuckDB is busy makes
- * up the next transaction, so thousands of small tables cost few calls, and a table is written whole or not at all.
+ * Writes tables into the draft while the next ones are being listed. DuckDB runs a connection's statements on one
+ * thread, and making views is most of a build of many tables, so several connections share the work.
  */
 export class Writer {
-  readonly #connection: DuckDBConnection;
+  readonly #engine: Connections;
   readonly #options: WriterOptions;
-  readonly #turn = pLimit(1);
-  #waiting: QueuedTable[] = [];
-  #waitingFiles = 0;
-  #failure: { error: unknown } | undefined;
+  /** That of the engine's own connection. */
+  readonly #main: WriteQueue;
+  readonly #queues: WriteQueue[];
+  /** Two open transactions cannot both make a schema, so its tables go to one queue until it exists. */
+  readonly #schemaMakers = new Map<string, WriteQueue>();
 
-  constructor(connection: DuckDBConnection, options: WriterOptions) {
-    this.#connection = connection;
+  constructor(engine: Connections, options: WriterOptions) {
+    this.#engine = engine;
     this.#options = options;
+    this.#main = new WriteQueue(engine.connection, options);
+    this.#queues = [this.#main];
   }
 
-  /** Has the connection to itself, between two transactions. */
+  /** Opens the other connections, on the database that tables are to be written to. */
+  async start(database: string): Promise<void> {
+    while (this.#queues.length < Math.min(availableParallelism(), MOST_CONNECTIONS)) {
+      const connection = await this.#engine.connect();
+      await connection.run(sql`USE ${name(database)}`);
+      this.#queues.push(new WriteQueue(connection, this.#options));
+    }
+  }
+
+  /** Has the engine's own connection to itself, between two transactions. */
   between<T>(action: () => Promise<T>): Promise<T> {
-    return this.#turn(async () => {
-      if (this.#failure) throw this.#failure.error;
-      return action();
-    });
+    return this.#main.between(action);
   }
 
-  /** Runs statements that must succeed. */
-  run(statements: Iterable<Sql>): Promise<void> {
-    return this.between(() => this.#transact(statements));
+  /** Runs statements that must succeed, after the tables added so far. */
+  async run(statements: Iterable<Sql>): Promise<void> {
+    await this.drain();
+    await this.#main.run(statements);
   }
 
-  select(query: Sql): Promise<unknown[][]> {
-    return this.between(async () => (await this.#connection.runAndReadAll(query)).getRows());
+  async select(query: Sql): Promise<unknown[][]> {
+    await this.drain();
+    return this.between(async () => (await this.#engine.connection.runAndReadAll(query)).getRows());
   }
 
-  /** Queues a table. If it cannot be written, `refused` is called, at the latest before `drain` ends. */
-  async add(table: CatalogTable, refused: QueuedTable["refused"], first: readonly Sql[] = []): Promise<void> {
-    this.#waitingFiles += countFiles(table.partitions);
-    this.#waiting.push({ table, refused, first });
-    if (this.#waiting.length === 1) void this.#turn(() => this.#flush());
-    if (this.#failure || this.#waitingFiles > MOST_WAITING_FILES) await this.drain();
+  /**
+   * Queues a table, whose statements run after `first`. If it cannot be written, both are undone and `refused` is
+   * called, at the latest before `drain` ends.
+   */
+  async add(table: CatalogTable, refused: (error: CatalogError) => void, first: readonly Sql[] = []): Promise<void> {
+    if (countFiles(table.partitions) >= FILES_WRITTEN_ALONE) await this.drain();
+    await this.#queueFor(foldName(table.schema)).add({ table, refused, first });
   }
 
-  drain(): Promise<void> {
-    return this.between(async () => {});
+  async drain(): Promise<void> {
+    await Promise.all(this.#queues.map((queue) => queue.drain()));
   }
 
-  /** Drops what is waiting, and resolves once the connection is free to be closed. */
+  /** Drops what is waiting, and resolves once the engine is free to be closed. */
   async stop(): Promise<void> {
-    this.#failure ??= { error: new Error("The build was stopped.") };
-    this.#connection.interrupt();
-    await this.#turn(() => {});
+    await Promise.all(this.#queues.map((queue) => queue.stop()));
   }
 
-  async #flush(): Promise<void> {
-    const jobs = this.#waiting;
-    this.#waiting = [];
-    this.#waitingFiles = 0;
-    try {
-      await this.#write(jobs);
-    } catch (error) {
-      this.#failure ??= { error };
-    }
+  #queueFor(schema: string): WriteQueue {
+    const maker = this.#schemaMakers.get(schema);
+    if (maker && !maker.writtenSchemas.has(schema)) return maker;
+    const shortest = this.#queues.reduce((a, b) => (b.length < a.length ? b : a));
+    if (!maker) this.#schemaMakers.set(schema, shortest);
+    return shortest;
   }
-
-  /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
-  async #write(jobs: readonly QueuedTable[]): Promise<void> {
-    try {
-      await this.#transact(statementsOf(jobs, this.#options));
-    } catch (cause) {
-      if (!(cause instanceof CatalogError || TABLE_FAULT.test(messageOf(cause)))) throw cause;
-      // This fails only where the fault came before BEGIN ran.
-      await this.#connection.run("ROLLBACK").catch(() => {});
-      if (jobs.length === 1) return jobs[0]?.refused(cause instanceof CatalogError ? cause : rejection(cause));
-      await this.#write(jobs.slice(0, jobs.length >> 1));
-      await this.#write(jobs.slice(jobs.length >> 1));
-    }
-  }
-
-  /** DuckDB works on another thread, so each call's text is made while the one before it runs. */
-  async #transact(statements: Iterable<Statement>): Promise<void> {
-    let running: Promise<unknown> | undefined;
-    try {
-      for (const call of this.#callsOf(statements)) {
-        await running;
-        if (this.#failure) throw this.#failure.error;
-        if (call.sql.length > CHARACTERS_BEFORE_GC) await releaseMemory(this.#connection);
-        if (call.values) {
-          // `run` would prepare it only once this thread is free again, and so not while the next call is made.
-          const prepared = await this.#connection.prepare(call.sql);
-          prepared.bind(call.values);
-          running = prepared.run().finally(() => prepared.destroySync());
-        } else running = this.#connection.run(call.sql);
-      }
-    } finally {
-      await running;
-    }
-  }
-
-  /** Joins statements into few calls. Listing keeps this thread busy, so DuckDB waits a while for each new call. */
-  *#callsOf(statements: Iterable<Statement>): Generator<Call> {
-    let joined: Sql | undefined = sql`BEGIN`;
-    for (const statement of statements) {
-      const call: Call = typeof statement === "string" ? { sql: statement } : statement;
-      this.#options.onStatement?.(call.sql);
-      if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_PER_CALL)) {
-        yield { sql: joined };
-        joined = undefined;
-      }
-      if (call.values || call.sql.length > CHARACTERS_PER_CALL) yield call;
-      else joined = joined ? sql`${joined};\n${call.sql}` : call.sql;
-    }
-    yield { sql: joined ? sql`${joined};\nCOMMIT` : sql`COMMIT` };
-  }
-}
-
-function* statementsOf(jobs: readonly QueuedTable[], options: EmitOptions): Generator<Statement> {
-  // DuckDB takes half a millisecond over any statement, so a schema's is not repeated.
-  const schemas = new Set<Sql>();
-  for (const { table, first } of jobs) {
-    yield* first;
-    // Taken off the list, so that a large one is freed once it has run.
-    const statements = tableStatements(table, options);
-    const schema = sql`CREATE SCHEMA IF NOT EXISTS ${name(table.schema)}`;
-    if (schemas.has(schema) && statements[0] === schema) statements.shift();
-    schemas.add(schema);
-    while (statements.length > 0) yield statements.shift() as Sql;
-  }
-  for (const { statement, texts } of listingInserts(jobs.map((job) => job.table))) {
-    if (texts.every((json) => json.length < CHARACTERS_PER_CALL)) yield statement(text);
-    else yield { sql: statement((_, index) => sql`$${index + 1}::VARCHAR`), values: [...texts] };
-  }
-}
-
-function rejection(cause: unknown): CatalogError {
-  const [reason] = messageOf(cause).split("\n");
-  const message = `DuckDB rejects it (${reason}); mend its definition, or leave it out with --exclude.`;
-  return new CatalogError("rejected-by-duckdb", message, { cause });
 }

@@ -1,0 +1,181 @@
+import type { DuckDBConnection } from "@duckdb/node-api";
+import pLimit from "p-limit";
+import { name, type Sql, sql, text } from "../duckdb/sql.ts";
+import { listingInserts } from "../emit/catalog/listing-tables.ts";
+import type { EmitOptions } from "../emit/options.ts";
+import { tableStatements } from "../emit/views/table-objects.ts";
+import { CatalogError, messageOf } from "../model/errors.ts";
+import { foldName } from "../model/names.ts";
+import { type CatalogTable, countFiles } from "../model/snapshot.ts";
+import { releaseMemory } from "./memory.ts";
+
+/** Past this many waiting files, `add` waits for DuckDB. */
+const MOST_WAITING_FILES = 100_000;
+/** Statements go to DuckDB in calls of about this size. */
+const CHARACTERS_PER_CALL = 500_000;
+
+/** DuckDB needs ten times a call's size to parse it, so we free what memory we can before a call this large. */
+const CHARACTERS_BEFORE_GC = 20_000_000;
+
+/** DuckDB's kinds of error that concern one table's SQL. Any other, such as a full disk, ends the build. */
+const TABLE_FAULT =
+  /^.*\b(Binder|Parser|Catalog|Conversion|Invalid Input|Invalid type|Out of Range|Not implemented) Error:/;
+
+interface Call {
+  readonly sql: Sql;
+  readonly values?: string[];
+}
+
+type Statement = Sql | Call;
+
+interface QueuedTable {
+  readonly table: CatalogTable;
+  readonly refused: (error: CatalogError) => void;
+  /** Run before the table's own statements, and undone with them. */
+  readonly first: readonly Sql[];
+}
+
+export interface WriterOptions extends EmitOptions {
+  readonly onStatement?: (statement: Sql) => void;
+}
+
+/**
+ * The tables that one connection is to write. What arrives while DuckDB is busy makes up the next transaction, so
+ * thousands of small tables cost few calls, and a table is written whole or not at all.
+ */
+export class WriteQueue {
+  /** The folded names of the schemas in which it has committed a table. */
+  readonly writtenSchemas = new Set<string>();
+  /** How many tables are waiting or being written. */
+  length = 0;
+  readonly #connection: DuckDBConnection;
+  readonly #options: WriterOptions;
+  readonly #turn = pLimit(1);
+  #waiting: QueuedTable[] = [];
+  #waitingFiles = 0;
+  #failure: { error: unknown } | undefined;
+
+  constructor(connection: DuckDBConnection, options: WriterOptions) {
+    this.#connection = connection;
+    this.#options = options;
+  }
+
+  /** Has the connection to itself, between two transactions. */
+  between<T>(action: () => Promise<T>): Promise<T> {
+    return this.#turn(async () => {
+      if (this.#failure) throw this.#failure.error;
+      return action();
+    });
+  }
+
+  /** Runs statements that must succeed. */
+  run(statements: Iterable<Sql>): Promise<void> {
+    return this.between(() => this.#transact(statements));
+  }
+
+  async add(job: QueuedTable): Promise<void> {
+    this.#waitingFiles += countFiles(job.table.partitions);
+    this.#waiting.push(job);
+    this.length++;
+    if (this.#waiting.length === 1) void this.#turn(() => this.#flush());
+    if (this.#failure || this.#waitingFiles > MOST_WAITING_FILES) await this.drain();
+  }
+
+  drain(): Promise<void> {
+    return this.between(async () => {});
+  }
+
+  /** Drops what is waiting, and resolves once the connection is free to be closed. */
+  async stop(): Promise<void> {
+    this.#failure ??= { error: new Error("The build was stopped.") };
+    this.#connection.interrupt();
+    await this.#turn(() => {});
+  }
+
+  async #flush(): Promise<void> {
+    const jobs = this.#waiting;
+    this.#waiting = [];
+    this.#waitingFiles = 0;
+    try {
+      await this.#write(jobs);
+    } catch (error) {
+      this.#failure ??= { error };
+    }
+    this.length -= jobs.length;
+  }
+
+  /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
+  async #write(jobs: readonly QueuedTable[]): Promise<void> {
+    try {
+      await this.#transact(statementsOf(jobs, this.#options));
+      for (const { table } of jobs) this.writtenSchemas.add(foldName(table.schema));
+    } catch (cause) {
+      if (!(cause instanceof CatalogError || TABLE_FAULT.test(messageOf(cause)))) throw cause;
+      // This fails only where the fault came before BEGIN ran.
+      await this.#connection.run("ROLLBACK").catch(() => {});
+      if (jobs.length === 1) return jobs[0]?.refused(cause instanceof CatalogError ? cause : rejection(cause));
+      await this.#write(jobs.slice(0, jobs.length >> 1));
+      await this.#write(jobs.slice(jobs.length >> 1));
+    }
+  }
+
+  /** DuckDB works on another thread, so each call's text is made while the one before it runs. */
+  async #transact(statements: Iterable<Statement>): Promise<void> {
+    let running: Promise<unknown> | undefined;
+    try {
+      for (const call of this.#callsOf(statements)) {
+        await running;
+        if (this.#failure) throw this.#failure.error;
+        if (call.sql.length > CHARACTERS_BEFORE_GC) await releaseMemory(this.#connection);
+        if (call.values) {
+          // `run` would prepare it only once this thread is free again, and so not while the next call is made.
+          const prepared = await this.#connection.prepare(call.sql);
+          prepared.bind(call.values);
+          running = prepared.run().finally(() => prepared.destroySync());
+        } else running = this.#connection.run(call.sql);
+      }
+    } finally {
+      await running;
+    }
+  }
+
+  /** Joins statements into few calls. Listing keeps this thread busy, so DuckDB waits a while for each new call. */
+  *#callsOf(statements: Iterable<Statement>): Generator<Call> {
+    let joined: Sql | undefined = sql`BEGIN`;
+    for (const statement of statements) {
+      const call: Call = typeof statement === "string" ? { sql: statement } : statement;
+      this.#options.onStatement?.(call.sql);
+      if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_PER_CALL)) {
+        yield { sql: joined };
+        joined = undefined;
+      }
+      if (call.values || call.sql.length > CHARACTERS_PER_CALL) yield call;
+      else joined = joined ? sql`${joined};\n${call.sql}` : call.sql;
+    }
+    yield { sql: joined ? sql`${joined};\nCOMMIT` : sql`COMMIT` };
+  }
+}
+
+function* statementsOf(jobs: readonly QueuedTable[], options: EmitOptions): Generator<Statement> {
+  // DuckDB takes half a millisecond over any statement, so a schema's is not repeated.
+  const schemas = new Set<Sql>();
+  for (const { table, first } of jobs) {
+    yield* first;
+    // Taken off the list, so that a large one is freed once it has run.
+    const statements = tableStatements(table, options);
+    const schema = sql`CREATE SCHEMA IF NOT EXISTS ${name(table.schema)}`;
+    if (schemas.has(schema) && statements[0] === schema) statements.shift();
+    schemas.add(schema);
+    while (statements.length > 0) yield statements.shift() as Sql;
+  }
+  for (const { statement, texts } of listingInserts(jobs.map((job) => job.table))) {
+    if (texts.every((json) => json.length < CHARACTERS_PER_CALL)) yield statement(text);
+    else yield { sql: statement((_, index) => sql`$${index + 1}::VARCHAR`), values: [...texts] };
+  }
+}
+
+function rejection(cause: unknown): CatalogError {
+  const [reason] = messageOf(cause).split("\n");
+  const message = `DuckDB rejects it (${reason}); mend its definition, or leave it out with --exclude.`;
+  return new CatalogError("rejected-by-duckdb", message, { cause });
+}
