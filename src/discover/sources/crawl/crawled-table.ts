@@ -4,7 +4,6 @@ import { folderOf } from "../../../model/location.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import type { SourceTable } from "../source.ts";
 import { besideKeys, fileColumns, partitionsByReading } from "./file-columns.ts";
-import { originalName, unpackedName } from "./file-names.ts";
 import type { FileGroup } from "./find-tables.ts";
 import { folderKeys, segmentsBelow } from "./folder-keys.ts";
 import type { Inventory } from "./inventory.ts";
@@ -24,7 +23,6 @@ export function crawledTable(
   if (found.columns.length === 0) {
     throw new CatalogError("no-columns", `${files[0]?.path} has no columns; remove it, or leave it out.`);
   }
-  assertNoCopies(files);
   const notes: Note[] = [...found.notes];
   if (incomplete !== undefined) {
     const message = `Some folders, such as ${folders[incomplete]?.[0]}, lack a key that others have; it is NULL there.`;
@@ -53,17 +51,4 @@ export function crawledTable(
     notes,
     listed: folders.flatMap(([prefix, own], index) => partitionsByReading(values[index] ?? [], prefix, own, found)),
   };
-}
-
-/** A file beside its own copy would double its rows. A numbered one is a second download, and may repeat only some. */
-function assertNoCopies(files: FileGroup["files"]): void {
-  const paths = new Set(files.map(({ path }) => path));
-  for (const path of paths) {
-    const original = [unpackedName(path), originalName(path)].find((other) => other !== path && paths.has(other));
-    if (original === undefined) continue;
-    throw new CatalogError(
-      "copied-file",
-      `${path} seems to be a copy of ${original}, so its rows would come twice; remove or rename one, or choose with --include-path.`,
-    );
-  }
 }

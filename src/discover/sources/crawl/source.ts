@@ -7,8 +7,9 @@ import { currentMetadata, icebergFormat } from "../../metadata/iceberg/metadata-
 import { compilePattern } from "../selection.ts";
 import type { Selection, Source, SourceEntry, SourceTable } from "../source.ts";
 import type { SourceOptions } from "../source-kinds.ts";
+import { assertNoCopies } from "./copies.ts";
 import { crawledTable } from "./crawled-table.ts";
-import { findTables } from "./find-tables.ts";
+import { type FileGroup, findTables } from "./find-tables.ts";
 import { withFormerNames } from "./former-names.ts";
 import { foldersAbove, type Inventory, type Managed, type Omission, takeInventory } from "./inventory.ts";
 import { databaseOf, type FoundTable, nameTables } from "./table-names.ts";
@@ -49,7 +50,8 @@ export function crawlSource(
       const tables = nameTables(findTables(found), found);
       // A location that is one file has no neighbours to change its name.
       const mayRename = built && found.root === asFolder(location);
-      yield* entriesOf(mayRename ? await withFormerNames(tables, found.root, built) : tables, found, selection);
+      const named = mayRename ? await withFormerNames(tables, found.root, built) : tables;
+      yield* entriesOf(named, found, selection, (group) => assertNoCopies(group, context.store, memo));
     }
   };
 }
@@ -62,7 +64,12 @@ function crawlLocation(location: string): string {
   }
 }
 
-function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: Selection): Generator<SourceEntry> {
+async function* entriesOf(
+  tables: readonly FoundTable[],
+  found: Inventory,
+  selection: Selection,
+  check: (group: FileGroup) => Promise<void>,
+): AsyncGenerator<SourceEntry> {
   const { root, visible } = found;
   const database = databaseOf(root);
   // What was left out is told with a table of the nearest folder above it, or else by itself.
@@ -76,6 +83,7 @@ function* entriesOf(tables: readonly FoundTable[], found: Inventory, selection: 
     const identity = { database, name };
     try {
       const table = group ? crawledTable(identity, group, visible) : managedTable(identity, folder, found);
+      if (group) await check(group);
       yield {
         kind: "table",
         table: {

@@ -1,4 +1,4 @@
-// A backup has its table's columns, so only its name can keep the two from being merged, with every row twice.
+// A backup has its table's columns, so its name is what keeps the two from being merged, with every row twice.
 
 const COPY = "backups?|bak|bkp|copy";
 /** These may mark a copy, or just other rows. They count only as a name's last word, unlike in `old_town`. */

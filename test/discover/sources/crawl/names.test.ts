@@ -6,7 +6,7 @@ import { inFile } from "../../../build/lakes.ts";
 import { scratch } from "../../../support/duckdb.ts";
 import { ENGINES, engine } from "../../../support/engines.ts";
 import { writeFiles } from "../glue/catalog.ts";
-import { crawl } from "./lake.ts";
+import { crawl, parquet } from "./lake.ts";
 
 const order = (id) => `id,item\n${id},x\n`;
 const user = (id) => `id,name,city\n${id},x,y\n`;
@@ -126,6 +126,42 @@ test.each(ENGINES)("a table and its backup stay apart on DuckDB %s", async (vers
   expect(together).toEqual([0, 1, 2]);
   expect(Object.values(apart)).toEqual(Array(files.length).fill([1]));
   expect(apart).toHaveProperty("sales_orders_backup");
+});
+
+const orders = (first) =>
+  `id,item\n${Array.from({ length: 9000 }, (_, at) => `${at ? 1000 + at : first},item\n`).join("")}`;
+
+test("a copy under any other name fails its table, and names both files", async () => {
+  const rows = parquet("SELECT range AS id, md5(range::VARCHAR) AS item FROM range(500)");
+  const lake = await crawl({
+    "folders/eu/dt=1/a.parquet": rows,
+    "folders/tuesday/dt=1/a.parquet": rows,
+    "files/orders.csv": orders(1),
+    "files/for_anna.csv": orders(1),
+  });
+  expect(lake.names).toEqual([]);
+  expect(lake.problems).toMatchObject([
+    { code: "copied-file", message: expect.stringMatching(/files\/orders.csv .* copy of .*files\/for_anna.csv/) },
+    {
+      code: "copied-file",
+      message: expect.stringMatching(/tuesday\/dt=1\/a.parquet .* copy of .*eu\/dt=1\/a.parquet/),
+    },
+  ]);
+});
+
+test("files that are alike, empty, or equal in one series or two partitions, are no copies", async () => {
+  const empty = parquet(`SELECT ${Array.from({ length: 400 }, (_, at) => `1 AS a_long_name_${at}`)} WHERE false`);
+  const lake = await crawl({
+    "alike/eu/a.csv": orders(1),
+    "alike/us/a.csv": orders(2),
+    "empty/eu/a.parquet": empty,
+    "empty/us/a.parquet": empty,
+    "partitions/dt=1/a.csv": orders(1),
+    "partitions/dt=2/a.csv": orders(1),
+    "series/stock_2026-03-13.csv": orders(1),
+    "series/stock_2026-03-14.csv": orders(1),
+  });
+  expect([lake.names, lake.problems]).toEqual([["alike", "empty", "partitions", "series"], []]);
 });
 
 test.each(ENGINES)("a rebuilt script keeps a name on DuckDB %s", async (version) => {
