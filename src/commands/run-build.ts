@@ -35,6 +35,7 @@ export async function runAndReport(
   advise: Advise = () => [],
 ): Promise<number> {
   globalThis.gc ??= collectGarbage as NodeJS.GCFunction;
+  (await import("../build/open-engine.ts")).leaveEnginesToExit();
   const started = performance.now();
   const report = await withProgress(run, flags.verbose);
   writeNote(...summaryLines(report, performance.now() - started, verb), ...advise(report));
