@@ -29,6 +29,3 @@ export function hasForm(input: Value, pattern: string): Sql {
   if (isOfKeys(input)) return sql`regexp_extract(${input.sql}, ${text(`^(?:${pattern})$`)}) <> ''`;
   return sql`regexp_full_match(${input.sql}, ${text(pattern)})`;
 }
-
-/** The pattern for GLOB of a shape such as `####-##`, in which `#` is a digit. That is quicker than `hasForm`. */
-export const digitGlob = (shape: string): Sql => text(shape.replaceAll("#", "[0-9]"));

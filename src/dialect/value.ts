@@ -80,7 +80,8 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
   };
   const longest = usesOf(args) === USES.partitionKey ? LONGEST_COPIED_KEY : LONGEST_COPIED;
   const isCostly = (arg: Value) => arg.constant === undefined && (arg.sql.length > longest || arg.uses & USES.once);
-  if (!args.some(isCostly)) return run(args.map((arg) => arg.sql));
+  const mayBeOuter = usesOf(args) & USES.beyondTry;
+  if (!args.some(isCostly) && !mayBeOuter) return run(args.map((arg) => arg.sql));
 
   // Before 2.0, a lambda cannot mix a subquery's columns with the outer query's, so no column is left in its body.
   const bound = args.flatMap((arg, index) => (isCostly(arg) || arg.uses !== 0 ? [index] : []));
@@ -90,7 +91,8 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
   const body = run(args.map((arg, index) => (isBound.has(index) ? field(index) : arg.sql)));
   const mentions = groupBy(body.sql.match(new RegExp(`${parameter}(\\['v\\d+'\\])?`, "g")) ?? [], String);
   const isRepeated = args.some((arg, index) => isCostly(arg) && (mentions.get(field(index))?.length ?? 0) > 1);
-  if (!isRepeated && !(usesOf(args) & USES.once && body.sql.includes("lambda"))) return run(args.map((arg) => arg.sql));
+  const staysOutOfLambdas = mayBeOuter || usesOf(args) & USES.once;
+  if (!isRepeated && !(staysOutOfLambdas && body.sql.includes("lambda"))) return run(args.map((arg) => arg.sql));
 
   const sqlOf = (index: number) => (args[index] as Value).sql;
   const held = bound.length === 1 ? join(bound.map(sqlOf)) : sql`{${join(bound.map((i) => sql`v${i}: ${sqlOf(i)}`))}}`;

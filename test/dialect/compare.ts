@@ -6,6 +6,8 @@ import { SAMPLE, translated } from "./sample.ts";
 /** Expressions in one query. Trino takes far longer over many small queries than over a few large ones. */
 const BATCH = 100;
 const DUCKDB_BATCH = 8;
+/** Our own error for a value of which we cannot give Athena's answer. */
+const REFUSED_AT_RUN_TIME = /Could not convert string '[^']* is not translated for /;
 /** The filter keeps Trino from folding each expression into each row while it plans. */
 const WITH_SAMPLE = `WITH sample AS (SELECT * FROM (${SAMPLE}) WHERE random() < 2)`;
 
@@ -54,7 +56,7 @@ const selecting = (list) => `SELECT ${list.join(",\n")} FROM sample ORDER BY id 
 const alone = (text) => `SELECT ${text} AS v FROM sample`;
 const expressionIn = ({ sql }) => /^SELECT (.*) AS "v"\nFROM/s.exec(sql)[1];
 
-export const newTally = () => ({ compared: 0, refused: [], failedOnTrino: [], differences: [] });
+export const newTally = () => ({ compared: 0, refused: [], failedOnTrino: [], raised: [], differences: [] });
 
 function translatedOrRefused(text, tally) {
   try {
@@ -72,9 +74,9 @@ function translatedOrRefused(text, tally) {
  */
 export async function compareExpressions(cases, trino, engines, tally = newTally()) {
   for (let start = 0; start < cases.length; start += BATCH) {
-    const batch = cases.slice(start, start + BATCH).flatMap(({ text, nests }) => {
+    const batch = cases.slice(start, start + BATCH).flatMap(({ text, ...rest }) => {
       const bare = translatedOrRefused(alone(text), tally);
-      return bare ? [{ text, nests, bare, type: bare.columns[0].type }] : [];
+      return bare ? [{ text, ...rest, bare, type: bare.columns[0].type }] : [];
     });
     // A failure gives NULL, and a NULL gives a row that holds one.
     const answers = await eachOrError(batch, async (some) =>
@@ -83,7 +85,7 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
         some.length,
       ),
     );
-    const checks = batch.flatMap(({ text, nests, bare, type }, index) => {
+    const checks = batch.flatMap(({ text, nests, operands, bare, type }, index) => {
       const answer = answers[index];
       if (answer instanceof Error) return tally.failedOnTrino.push({ text, reason: answer.message }) && [];
       tally.compared++;
@@ -91,8 +93,17 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
       // Trino skips an operand once an earlier one is NULL. Outside a TRY we do not, and raise that operand's error.
       const answered = answer.flatMap((row, id) => (row && !(nests && row[0] === null) ? [id] : []));
       const tried = { text: `try(${text})`, sql: expressionIn(translated(alone(`try(${text})`))), type, expected };
-      if (answered.length === 0) return [tried];
-      return [tried, { text, sql: `CASE WHEN id IN (${answered}) THEN ${expressionIn(bare)} END`, type, expected }];
+      const on = (ids) => ({
+        text,
+        type,
+        sql: `CASE WHEN id IN (${[-1, ...ids]}) THEN ${expressionIn(bare)} END`,
+        expected: expected.map((value, id) => (ids.includes(id) ? value : null)),
+      });
+      async function withoutFailingOperands() {
+        const rows = await trino.rows(`${WITH_SAMPLE} ${selecting(operands.map((one) => `try(ROW(${one}))`))}`);
+        return on(answered.filter((id) => !rows[id].includes(null)));
+      }
+      return [tried, { ...on(answered), narrowed: operands.length > 0 && withoutFailingOperands }];
     });
     await Promise.all(Object.entries(engines).map(([version, db]) => checkColumns(checks, version, db, tally)));
   }
@@ -114,10 +125,18 @@ async function checkColumns(checks, version, db, tally) {
   for (let start = 0; start < checks.length; start += DUCKDB_BATCH) {
     columns.push(...(await eachOrError(checks.slice(start, start + DUCKDB_BATCH), run)));
   }
-  for (const [index, { text, type, expected }] of checks.entries()) {
-    const column = columns[index];
+  for (const [index, check] of checks.entries()) {
+    let [column, { text, type, expected }] = [columns[index], check];
+    // An error is no wrong answer, but is allowed only on rows where an operand fails that Trino has skipped.
+    if (column instanceof Error && !REFUSED_AT_RUN_TIME.test(column.message) && check.narrowed) {
+      const narrowed = await check.narrowed();
+      [column] = await eachOrError([narrowed], run);
+      expected = narrowed.expected;
+      tally.raised.push({ text, version });
+    }
     const differ = (detail) => tally.differences.push({ text, version, ...detail });
-    if (column instanceof Error) differ({ error: column.message.slice(0, 300) });
+    if (column instanceof Error && REFUSED_AT_RUN_TIME.test(column.message)) tally.raised.push({ text, version });
+    else if (column instanceof Error) differ({ error: column.message.slice(0, 300) });
     else if (!column[0].ok) differ({ error: `Not of the type ${duckdbType(type)}` });
     else {
       const found = column.map(({ v }) => plain(v, type));

@@ -14,6 +14,7 @@ function generate(seed, count, forms, build) {
   return draws.map((numbers, index) => {
     let used = 0;
     const pick = (options) => options[numbers[used++ % DRAWS] % options.length];
+    const operands = [];
     const chosen = (form) =>
       form.includes("«")
         ? chosen(form.replace(/«([^«»]*)»/g, (_, options) => pick(options.split(/(?<!\s\|?)\|/))))
@@ -22,18 +23,19 @@ function generate(seed, count, forms, build) {
       chosen(form).replace(/\{([a-z_]+)\}/g, (_, type) => {
         const nests = FORMS[type] && depth > 0 && pick([true, true, false]);
         const text = filled(pick(nests ? FORMS[type] : LEAVES[type]), nests ? depth - 1 : 0);
+        if (nests) operands.push(text);
         return FORMS[type] ? wrap(text) : text;
       });
-    return build(forms[(seed + index) % forms.length], filled, pick);
+    return build(forms[(seed + index) % forms.length], filled, pick, operands);
   });
 }
 
 export const EXPRESSION_FORMS = RESULTS.flatMap((type) => FORMS[type]);
 
 export function expressions(seed, count) {
-  return generate(seed, count, EXPRESSION_FORMS, (form, filled, pick) => {
+  return generate(seed, count, EXPRESSION_FORMS, (form, filled, pick, operands) => {
     const depth = pick([0, 1, 1, 2]);
-    return { text: filled(form, depth), nests: depth > 0 };
+    return { text: filled(form, depth), nests: depth > 0, operands };
   });
 }
 

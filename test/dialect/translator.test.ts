@@ -125,6 +125,13 @@ describe("what DuckDB would answer otherwise", () => {
       [[true]],
     ]));
 
+  test("a function that becomes a lambda takes columns of a subquery and of the query around it", () =>
+    expectRows(
+      `SELECT (SELECT max(cardinality(zip(b.l, a.l)) + strpos(b.s, a.s, -1)) FROM (VALUES (ARRAY[1], 'aba')) AS b(l, s))
+       FROM (VALUES (ARRAY[1, 2], 'a')) AS a(l, s)`,
+      [["5"]],
+    ));
+
   test("an aggregate is computed once, with no other beside it", () => {
     expect(translated("SELECT sum(n) / count(*) FROM sample").sql.match(/count\(/g)).toHaveLength(1);
     return expectRows("SELECT 1 FROM sample HAVING true", [[1]]);
@@ -133,6 +140,32 @@ describe("what DuckDB would answer otherwise", () => {
   test("a number with a point is a double, or a decimal if asked", async () => {
     await expectRows("SELECT 1.0 / 8", [[0.125]]);
     await expectRows("SELECT 1.0 / 8", [["0.1"]], { pointLiterals: "decimal" });
+  });
+});
+
+describe("the quick test of usual text passes nothing that the full one would not", () => {
+  const SIGNS = "(SELECT unnest(['0', '4', ' ', '-', '+', ':', '.', 'T', 'Z', '_', '']) AS sign)";
+  const resolve = () => ({ sql: "texts", columns: [{ name: "v", type: { kind: "varchar" } }] });
+
+  test.each([
+    ["CAST(v AS bigint)", "123"],
+    ["CAST(v AS double)", "1.5"],
+    ["CAST(v AS decimal(5,2))", "1.5"],
+    ["CAST(v AS date)", "2024-01-15"],
+    ["date_parse(v, '%d/%m/%Y %H:%i')", "15/01/2024 20:30"],
+    ["date_parse(v, '%Y-%m-%d %H:%i:%s')", "2024-01-15 20:00:00"],
+    ["date_parse(v, '%Y-%m-%dT%H:%i:%s.%fZ')", "2024-01-15T20:00:00.000Z"],
+    ["date_parse(v, '%Y%m%d%H')", "2024011520"],
+    ["from_iso8601_timestamp(v)", "2024-01-15T20:00:00Z"],
+    ["from_iso8601_timestamp(v)", "2024-01-15T20:00:00.000Z"],
+  ])("%s, with any two characters of %s changed", async (expression, usual) => {
+    const places = `range(1, ${usual.length + 1})`;
+    const texts = `SELECT usual[:i - 1] || a.sign || usual[i + 1:j - 1] || b.sign || usual[j + 1:] AS v
+      FROM (SELECT '${usual}' AS usual), ${places} AS x(i), ${places} AS y(j), ${SIGNS} AS a, ${SIGNS} AS b WHERE i < j`;
+    const quick = parse(`SELECT v, try(${expression}) FROM texts`).translate({ resolve }).sql;
+    const full = quick.replace(/NOT \(\S+ GLOB '[^']*'\)|_t1\."v" GLOB '[^']*'/g, "false");
+    expect(full).not.toBe(quick);
+    for (const db of engines) expect(await db.rows(`WITH texts AS (${texts}) (${quick}) EXCEPT (${full})`)).toEqual([]);
   });
 });
 

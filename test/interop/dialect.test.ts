@@ -14,6 +14,8 @@ const CASES = Number(process.env.DIALECT_CASES ?? EXPRESSION_FORMS.length);
 const QUERY_CASES = Math.max(QUERIES.length, Math.round(CASES / 50));
 /** The generator does not know every limit of ours or of Trino's, but nearly all that it writes must be compared. */
 const LEAST_COMPARED = 0.9;
+/** The share of expressions that may raise an error where Trino answers, in the two ways that compare.ts allows. */
+const MOST_RAISED = 0.001;
 
 const trino = trinoForTests();
 const engines = {};
@@ -30,7 +32,8 @@ afterAll(async () => {
 });
 
 test("expressions give Trino's values, and fail where Trino's fail", async () => {
-  const { compared, differences } = await compareExpressions(expressions(SEED, CASES), trino, engines);
+  const { compared, differences, raised } = await compareExpressions(expressions(SEED, CASES), trino, engines);
+  expect(new Set(raised.map(({ text }) => text)).size).toBeLessThanOrEqual(Math.ceil(MOST_RAISED * CASES));
   expect(differences).toEqual([]);
   expect(compared).toBeGreaterThan(LEAST_COMPARED * CASES);
 });

@@ -1,12 +1,12 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
 import { sql, text } from "../../duckdb/sql.ts";
-import { digitGlob, hasForm, isOfKeys } from "../pruning.ts";
+import { hasForm, isOfKeys } from "../pruning.ts";
 import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, type Type, VARCHAR } from "../types.ts";
 import { apply, compose, fill, parsed, template, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
 
 const DECIMAL = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
-const FLOAT = String.raw`\s*(${DECIMAL}|[+-]?(NaN|Infinity))\s*`;
+const FLOAT = String.raw`\s*(${DECIMAL}[fFdD]?|[+-]?(NaN|Infinity))\s*`;
 const DAY = String.raw`\d{4}-\d\d?-\d\d?`;
 const TIME_OF_DAY = String.raw`(?:2[0-3]|[01]?\d):\d\d?(?::\d\d?(?:\.\d+)?)?`;
 const ZONE = String.raw`Z|UTC?|GMT|[CEMW]ET|[+-]\d\d(?::?\d\d)?|[A-Z][A-Za-z]+/[\w/+-]+`;
@@ -25,35 +25,29 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
   const converted = `TRY_CAST($1 AS ${target})`;
   /** `isUsual` is a quicker test, which passes most text that has the form and none that DuckDB would misread. */
-  const shaped = (pattern: string, isUsual?: string) => (input: Value) =>
-    compose(type, [input], (x) => {
-      const usual = isUsual && !isOfKeys(x) ? fill(`WHEN ${isUsual} THEN ${converted} `, [x.sql]) : sql``;
-      return sql`CASE ${usual}WHEN ${hasForm(x, pattern)} THEN ${fill(converted, [x.sql])} END`;
-    });
-  const printsAlike = `CAST(${converted} AS VARCHAR) = $1`;
-  if (isInteger(type)) return shaped(String.raw`[+-]?\d+`, printsAlike);
+  const shaped =
+    (pattern: string, isUsual?: string, otherwise = converted) =>
+    (input: Value) =>
+      compose(type, [input], (x) => {
+        const usual = isUsual && !isOfKeys(x) ? fill(`WHEN ${isUsual} THEN ${converted} `, [x.sql]) : sql``;
+        return sql`CASE ${usual}WHEN ${hasForm(x, pattern)} THEN ${fill(otherwise, [x.sql])} END`;
+      });
+  if (isInteger(type)) return shaped(String.raw`[+-]?\d+`, "NOT ($1 GLOB '*[!0-9]*')");
+  const isDigitsAndPoint = "NOT ($1 GLOB '*[!0-9.]*') AND $1 <> '.'";
   switch (type.kind) {
     case "boolean":
       return shaped("(?i)t|f|true|false|0|1");
     case "decimal": {
       // DuckDB does not check that a number with an exponent fits.
-      const fits = `NOT (contains($1, 'e') OR contains($1, 'E')) OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
-      return (input) =>
-        compose(type, [input], (x) =>
-          fill(`CASE WHEN ${fits} THEN $2 END`, [x.sql, shaped(DECIMAL, printsAlike)(x).sql]),
-        );
+      const fits = `NOT contains(lower($1), 'e') OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
+      return shaped(DECIMAL, isDigitsAndPoint, `CASE WHEN ${fits} THEN ${converted} END`);
     }
     case "real":
     case "double":
-      return (input) =>
-        compose(type, [input], (x) => {
-          // DuckDB also reads 1_000, +-1, inf and nan. Java also reads 1.5d.
-          const isUsual = `NOT contains($1, '_') AND NOT contains($1, '+') AND isfinite(${converted})`;
-          const suffixed = shaped(DECIMAL)(template(VARCHAR, "regexp_extract($1, '^\\s*(\\S+)[fFdD]\\s*$', 1)", x));
-          return sql`coalesce(${shaped(FLOAT, isUsual)(x).sql}, ${suffixed.sql})`;
-        });
+      // Java also reads 1.5d and 1.5f.
+      return shaped(FLOAT, isDigitsAndPoint, String.raw`TRY_CAST(regexp_extract($1, '[^\s]*[\d.Ny]') AS ${target})`);
     case "date":
-      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, `$1 GLOB ${digitGlob("####-##-##")}`);
+      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, "$1 GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]'");
     case "uuid":
       return shaped(String.raw`(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`);
     case "timestamp":

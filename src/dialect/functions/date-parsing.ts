@@ -2,7 +2,7 @@
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { escapeRegex } from "../../model/regex-text.ts";
 import { offsetFromText } from "../casts/from-text.ts";
-import { digitGlob, hasForm, isOfKeys } from "../pruning.ts";
+import { hasForm, isOfKeys } from "../pruning.ts";
 import { refused } from "../refusal.ts";
 import { TIMESTAMP, VARCHAR } from "../types.ts";
 import { apply, parsed, template, type Value } from "../value.ts";
@@ -43,9 +43,7 @@ function captured(value: Value, readings: readonly Reading[], wanted: Reading): 
   return apply(VARCHAR, [value], (x) => sql`regexp_extract(${x}, ${text(`^${forms.join("")}$`)}, 1)`);
 }
 
-/** The formats that DuckDB's cast reads, in half the time that strptime takes. */
-const CAST_FORMAT = /^%Y-%m-%d([ T]%H:%M:%S(\.%g)?Z?)?$/;
-const USUAL_WIDTHS: Readonly<Record<string, number>> = { Y: 4, m: 2, d: 2, H: 2, M: 2, S: 2, g: 3 };
+const WIDTHS: Readonly<Record<string, number>> = { Y: 4, g: 3 };
 
 /** The arm of a CASE for text whose numbers all have their full width, which needs no regular expression. */
 function usualArm(input: Value, readings: readonly Reading[]): Sql {
@@ -53,11 +51,10 @@ function usualArm(input: Value, readings: readonly Reading[]): Sql {
   const isPlain = /^(%[YmdHMSg]|[-/:. _TZ])+$/.test(format) && format.includes("%Y");
   const isNarrower = ({ code, form }: Reading) => code === "" || (code === "%g" && !form.endsWith("3}"));
   if (!isPlain || isOfKeys(input) || readings.some(isNarrower)) return sql``;
-  const shape = format.replace(/%(.)/g, (_, letter) => "#".repeat(USUAL_WIDTHS[letter] as number));
-  const fits = sql`${input.sql} GLOB ${digitGlob(shape)}`;
-  if (!CAST_FORMAT.test(format)) return sql`WHEN ${fits} THEN try_strptime(${input.sql}, ${text(format)}) `;
-  // The cast also reads the hour 24.
-  return sql`WHEN ${fits} AND NOT contains(${input.sql}, '24:00:00') THEN TRY_CAST(${input.sql} AS TIMESTAMP) `;
+  const shape = format.replace(/%(.)/g, (_, letter) => "?".repeat(WIDTHS[letter] ?? 2));
+  // strptime checks the digits itself, but skips spaces at either end and beside a space.
+  const glob = shape.replace(/(?<![^ ])\?|\?(?![^ ])/g, "[0-9]");
+  return sql`WHEN ${input.sql} GLOB ${text(glob)} THEN try_strptime(${input.sql}, ${text(format)}) `;
 }
 
 /** NULL for text that does not fit. */

@@ -3,7 +3,7 @@ import { sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
 import { offsetFromText } from "../casts/from-text.ts";
 import { offsetText, timeText } from "../casts/to-text.ts";
-import { digitGlob, hasForm } from "../pruning.ts";
+import { hasForm } from "../pruning.ts";
 import { BIGINT, DATE, TIMESTAMP, VARCHAR } from "../types.ts";
 import { compose, parsed, template, type Value } from "../value.ts";
 import { clockOf, fromOffset, offsetOf } from "../zones.ts";
@@ -18,6 +18,11 @@ const TIME = String.raw`(?:2[0-3]|[01]?\d)(?::\d\d?(?::\d\d?(?:[.,]\d{1,9})?)?)?
 const TIME_FORMATS = "['%H:%M:%S.%g', '%H:%M:%S', '%H:%M', '%H']";
 /** What DuckDB's cast reads as Athena does. */
 const USUAL = String.raw`\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,3})?Z?`;
+
+/** The commonest of those, for GLOB, which is quicker. The cast checks the date's inner digits, but reads the hour 24. */
+const USUAL_GLOBS = ["Z", ".[0-9][0-9][0-9]Z"].flatMap((end) =>
+  ["[01][0-9]", "2[0-3]"].map((hour) => `[0-9]???-??-?[0-9]T${hour}:[0-9][0-9]:[0-9][0-9]${end}`),
+);
 
 /** NULL for text that is no date. */
 function isoDate(value: Value): Value {
@@ -39,11 +44,10 @@ function isoClock(value: Value): Value {
     const date = isoDate(template(VARCHAR, "regexp_extract($1, '^[^Tt]*')", given));
     const written = String.raw`replace(regexp_extract($1, '[Tt]([\d:]+(?:[.,]\d{1,3})?)', 1), ',', '.')`;
     const time = `CAST(try_strptime(coalesce(nullif(${written}, ''), '0'), ${TIME_FORMATS}) AS TIME)`;
-    // DuckDB also reads the hour 24.
-    const shapes = ["####-##-##T##:##:##Z", "####-##-##T##:##:##.###Z"].map((shape) => `$1 GLOB ${digitGlob(shape)}`);
-    const isUsual = `(${shapes.join(" OR ")}) AND NOT contains($1, 'T24') OR regexp_full_match($1, '${USUAL}')`;
+    const tests = [USUAL_GLOBS.map((glob) => `$1 GLOB '${glob}'`).join(" OR "), `regexp_full_match($1, '${USUAL}')`];
+    const usualArms = tests.map((test) => `WHEN ${test} THEN TRY_CAST($1 AS TIMESTAMP)`);
     const isOther = `regexp_full_match($1, '[^Tt]*(?:[Tt](?:${TIME})?(?:${OFFSET})?)?')`;
-    const body = `CASE WHEN ${isUsual} THEN TRY_CAST($1 AS TIMESTAMP) WHEN ${isOther} THEN $2 + ${time} END`;
+    const body = `CASE ${usualArms.join(" ")} WHEN ${isOther} THEN $2 + ${time} END`;
     return template(TIMESTAMP, body, given, date).sql;
   });
 }

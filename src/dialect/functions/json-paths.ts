@@ -34,7 +34,7 @@ export function jsonPath(written: string): JsonPath {
   return { keys, pointer: text(pointer) };
 }
 
-/** The last key in its quotes, if every document that has it spells it so. */
+/** The last key in its quotes, if it has no character that JSON writers escape. */
 export function lastKeyOf({ keys }: JsonPath): string | undefined {
   const key = keys.at(-1) ?? "";
   return /^[\w .:-]+$/.test(key) && !NUMERIC_KEY.test(key) ? `"${key}"` : undefined;

@@ -1,5 +1,5 @@
 // JSON.
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { join, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
 import { formatJson } from "../casts/json.ts";
 import { javaNumber } from "../casts/to-text.ts";
 import { BIGINT, BOOLEAN, DOUBLE, JSON_TYPE, VARCHAR } from "../types.ts";
@@ -21,23 +21,31 @@ function readable(document: Value, path: JsonPath): Value {
 
 /** Puts every number in quotes. */
 const NUMBERS_AS_TEXT = String.raw`regexp_replace($1, '"((?:[^"\\]|\\.)*)"|(-?\d[\d.eE+-]*)', '"\1\2"', 'g')`;
-/** Whether DuckDB's text of a value, `$1`, is surely Athena's too. Most text is told by its first character. */
-const IS_PLAIN = String.raw`(ascii($1) > ascii('9') AND ascii($1) NOT IN (ascii('['), ascii('{')) OR NOT regexp_matches($1, '^[[{]|^-?\d+[.e][\de+-]+$|^0$'))`;
+/** Whether the text that DuckDB found is surely no container, and no number but an integer other than -0. */
+const IS_PLAIN = `CASE WHEN ascii(_found) NOT BETWEEN ascii('0') AND ascii('9') AND ascii(_found) <> ascii('-')
+ THEN ascii(_found) NOT IN (ascii('['), ascii('{'))
+ WHEN contains(_found, '.') OR contains(_found, 'e') THEN TRY_CAST(_found AS DOUBLE) IS NULL ELSE _found <> '0' END`;
 
 /**
  * Athena gives a number as it is written, `1.50`, where DuckDB gives `1.5`. Nor can DuckDB's text tell an object from a
  * string that starts with a brace. Only for those values, and for text that is not JSON, is the document read again.
+ * That is kept outside the lambda, inside which DuckDB compiles each regular expression anew for every 2,048 rows.
  */
 function scalarOfText(document: Value, path: JsonPath): Value {
+  const { pointer } = path;
   const key = lastKeyOf(path);
   return apply(VARCHAR, [document], (x) => {
-    const found = sql`_found`;
-    const isPlain = sql`${fill(IS_PLAIN, [found])} OR ${found} = '0' AND NOT contains(${x}, '-0')`;
-    const isDamaged = sql`${key ? sql`contains(${x}, ${text(key)}) AND ` : sql``}NOT json_valid(${x})`;
-    const valid = sql`CASE WHEN ${found} IS NULL THEN ${upToValue(x, path, "scalar")} ELSE CAST(${x} AS JSON) END`;
-    const asWritten = sql`json_extract_string(json_value(${fill(NUMBERS_AS_TEXT, [valid])}, ${path.pointer}), '$')`;
-    const choice = sql`CASE WHEN ${isPlain} THEN ${found} WHEN ${found} IS NOT NULL OR ${isDamaged} THEN ${asWritten} END`;
-    return sql`list_transform([json_extract_string(${ifValid(x)}, ${path.pointer})], lambda ${found}: ${choice})[1]`;
+    const found = sql`CAST(json_extract_string(${ifValid(x)}, [${pointer}]) AS VARCHAR[])`;
+    const plain = sql`list_filter(${found}, lambda _found: ${verbatim(IS_PLAIN)})[1]`;
+    const asWritten = (json: Sql) =>
+      sql`json_extract_string(json_value(${fill(NUMBERS_AS_TEXT, [json])}, ${pointer}), '$')`;
+    const arms = [
+      ...(key ? [sql`WHEN NOT contains(${x}, ${text(key)}) AND NOT contains(${x}, '\\u00') THEN NULL`] : []),
+      sql`WHEN NOT json_valid(${x}) THEN ${asWritten(upToValue(x, path, "scalar"))}`,
+      sql`WHEN json_value(${x}, ${pointer}) <> '0' OR contains(${x}, '-0') THEN ${asWritten(x)}`,
+      sql`ELSE json_extract_string(json_value(${x}, ${pointer}), '$')`,
+    ];
+    return sql`coalesce(${plain}, CASE ${join(arms, " ")} END)`;
   });
 }
 

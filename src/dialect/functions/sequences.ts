@@ -36,7 +36,7 @@ function timeSequence(from: Value, to: Value, step?: Value): Value {
 
   // An end that is behind the start, though by less than a step, is still the wrong way.
   const months = `CASE WHEN ${Number(step?.constant) < 0 ? "$2 > $1 THEN 1" : "$2 < $1 THEN -1"} ELSE date_sub('month', $1, $2) END`;
-  const distance = template(BIGINT, inMonths ? months : "(epoch_ms($2) - epoch_ms($1))", start, stop);
+  const distance = template(BIGINT, inMonths ? months : "((epoch_us($2) - epoch_us($1)) // 1000)", start, stop);
   const size = step
     ? template(BIGINT, `(${Number(constantOf(step, "The step of a sequence"))})`)
     : template(BIGINT, "CASE WHEN $1 < 0 THEN -86400000 ELSE 86400000 END", distance);

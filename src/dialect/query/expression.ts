@@ -40,7 +40,9 @@ function operand(node: Expression, scope: Scope): Value {
   const { session } = scope;
   if (++session.depth > MOST_DEPTH) throw pastLimit("The depth of an expression", MOST_DEPTH, node.line);
   session.spend("steps", 1);
-  const value = atLine(node.line, () => scope.groups?.keyFor(node, scope) ?? translate(onlyField(node) ?? node, scope));
+  // Above a GROUP BY, the whole row may be a key.
+  const needed = scope.groups ? node : (onlyField(node) ?? node);
+  const value = atLine(node.line, () => scope.groups?.keyFor(node, scope) ?? translate(needed, scope));
   session.depth--;
   return value;
 }
