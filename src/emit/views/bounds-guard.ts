@@ -9,7 +9,7 @@ import type { BoundedColumn, Guard } from "./bounded-columns.ts";
 import { type Paths, wholePaths } from "./file-list.ts";
 import { fileDirectory } from "./key-directory.ts";
 import { comparable, keySql, TIME_ALIAS } from "./key-values.ts";
-import { type Periods, secondOf } from "./period-bounds.ts";
+import { type Periods, secondOf, spansItsPeriod } from "./period-bounds.ts";
 
 /** A column of a branch that holds one end of a range. */
 export interface Edge {
@@ -79,7 +79,7 @@ export function branchEdges(
 
     const isInside = sql`${comparable(alias, column.type)} ${end === "low" ? sql`>=` : sql`<=`} ${limit}`;
     const condition = column.hasBranchRange ? undefined : isInside;
-    const isPeriod = timed && files.every((file) => column.periods?.ranges.has(file));
+    const isPeriod = timed && members.every(({ partition }) => spansItsPeriod(partition, column.periods));
     if (isPeriod) return { alias, condition, value: edgeOfPeriod(edge) };
     directory ??= fileDirectory(
       members.flatMap((member) => wholePaths(member.paths)),

@@ -40,3 +40,10 @@ export function periodsOf(partitions: readonly Partition[], rangeOf: (file: Data
   }
   return { seconds, ranges };
 }
+
+/** Whether each file's range is this partition's period. A file may stand in another partition too, and have that one's. */
+export function spansItsPeriod({ time, files }: Partition, periods: Periods | undefined): boolean {
+  if (time === null || !periods) return false;
+  const start = timeText(time);
+  return files.every((file) => periods.ranges.get(file)?.[0] === start);
+}

@@ -107,6 +107,23 @@ test("equality deletes apply to older data, in their own partition or in all", a
   );
 });
 
+test("equality deletes find their partition after its decimal has gained bytes", async () => {
+  const price = field(2, "price", "decimal(12, 0)");
+  const specs = [[part(2, "identity", "price", "bytes")]];
+  const table = await icebergTable({
+    schemas: [
+      [ID, field(2, "price", "decimal(4, 0)")],
+      [ID, price],
+    ],
+    specs,
+  });
+  const partitionOf = (hex) => ({ partition: [Buffer.from(hex, "hex")] });
+  const file = await table.data("SELECT range AS id, -2::DECIMAL(4, 0) AS price FROM range(2)", partitionOf("fffe"));
+  const deletes = await table.equalityDeletes("SELECT 0::BIGINT AS id", [ID], partitionOf("fffffffffffe"));
+  const { rows } = await table.build([table.manifest([file]), table.manifest([deletes], { sequence: 2 })]);
+  expect(await rows("SELECT id FROM db.t")).toEqual([{ id: "1" }]);
+});
+
 test("equality deletes match NULLs, and promoted, nested, added and dropped columns, and leave no value behind", async () => {
   const nested = (name) => field(4, "s", struct(field(5, name, "string")));
   const old = [

@@ -9,9 +9,9 @@ import { invalidMetadata } from "../schemas/json.ts";
 import { type MetadataContext, readOnce } from "../table-files/context.ts";
 import { NeedsExtension } from "../table-files/limits.ts";
 import { openParquet } from "../table-files/parquet-file.ts";
-import type { SchemaField } from "../table-files/schema-fields.ts";
+import { fieldById, type SchemaField } from "../table-files/schema-fields.ts";
 import type { Entry, PartitionTuple } from "./manifests.ts";
-import type { TableMetadata } from "./metadata.ts";
+import { specOf, type TableMetadata } from "./metadata.ts";
 import { MICROS_PER_DAY, signedInteger } from "./values.ts";
 
 export interface EqualityContext {
@@ -41,16 +41,14 @@ interface DeleteSet {
 export async function equalityDeletes(entries: readonly Entry[], table: EqualityContext) {
   const deletes = entries.filter(({ content }) => content === "equality-deletes");
   if (deletes.length === 0) return [];
-  const scopeOf = (partition: PartitionTuple) =>
-    table.metadata.specs[partition.spec]?.every(({ transform }) => transform === "void")
-      ? EVERY_PARTITION
-      : JSON.stringify(partition);
   const scopes = new Map(
-    [...groupBy(deletes, ({ partition }) => scopeOf(partition))].map(([scope, files]) => [scope, setsOf(files)]),
+    [...groupBy(deletes, ({ partition }) => scopeOf(partition, table))].map(([scope, files]) => [scope, setsOf(files)]),
   );
   const jobs = entries.flatMap((file) => {
     if (file.content !== "data") return [];
-    const sets = [...new Set([EVERY_PARTITION, scopeOf(file.partition)])].flatMap((scope) => scopes.get(scope) ?? []);
+    const sets = [...new Set([EVERY_PARTITION, scopeOf(file.partition, table)])].flatMap(
+      (scope) => scopes.get(scope) ?? [],
+    );
     return sets.filter(({ newest }) => newest > file.sequence).map((set) => ({ file, set }));
   });
   assertWithinLimits(
@@ -62,6 +60,18 @@ export async function equalityDeletes(entries: readonly Entry[], table: Equality
     concurrency: FILES_AT_ONCE,
   });
   return found.filter(({ deleted }) => deleted !== "");
+}
+
+/** Equal for equal partitions. A decimal takes more bytes in a manifest that was written after it gained digits. */
+function scopeOf({ spec, values }: PartitionTuple, { metadata, fields }: EqualityContext): string {
+  const parts = specOf(metadata, spec);
+  if (parts.every(({ transform }) => transform === "void")) return EVERY_PARTITION;
+  const spelt = parts.map(({ sourceId, transform }, at) => {
+    const isDecimal = !transform.startsWith("bucket") && fieldById(fields, sourceId)?.type.kind === "decimal";
+    const value = values[at] ?? null;
+    return isDecimal && value !== null ? String(signedInteger(value)) : value;
+  });
+  return JSON.stringify([spec, spelt]);
 }
 
 function setsOf(deletes: readonly Entry[]): DeleteSet[] {
@@ -145,9 +155,8 @@ function trailTo(id: number, parent: SchemaTree): SchemaTree[] {
 
 /** A column that is newer than the file is NULL there, unless a default or the partition gives it a value. */
 function missingValue(id: number, { partition }: Entry, { metadata, fields }: EqualityContext): () => null {
-  const hasDefault = (field: SchemaField): boolean =>
-    field.id === id ? field.default !== undefined : field.inner.some(hasDefault);
-  if (fields.some(hasDefault) || metadata.specs[partition.spec]?.some(({ sourceId }) => sourceId === id)) {
+  const hasDefault = fieldById(fields, id)?.default !== undefined;
+  if (hasDefault || metadata.specs[partition.spec]?.some(({ sourceId }) => sourceId === id)) {
     throw new NeedsExtension("equality deletes by a column that older files lack");
   }
   return () => null;

@@ -6,7 +6,7 @@ import { foldName } from "../../../model/names.ts";
 import type { KeyValue } from "../../../model/snapshot.ts";
 import { isTemporal, timeOfText } from "../../../projection/key-value.ts";
 import type { PartitionClock } from "../../../projection/partition-time.ts";
-import type { SchemaField } from "../table-files/schema-fields.ts";
+import { fieldById, type SchemaField } from "../table-files/schema-fields.ts";
 import { instantText } from "../table-files/value-text.ts";
 import type { PartitionTuple } from "./manifests.ts";
 import { type PartitionField, specOf, type TableMetadata } from "./metadata.ts";
@@ -83,10 +83,8 @@ function same(a: PartitionField, b: PartitionField): boolean {
 
 /** Each field once. One whose transform is void or unknown, or whose column is gone, says nothing about the rows. */
 function slotsOf(fields: readonly PartitionField[], columns: readonly SchemaField[]): Slot[] {
-  const withNested = (field: SchemaField): SchemaField[] => [field, ...field.inner.flatMap(withNested)];
-  const sources = columns.flatMap(withNested);
   return fields.flatMap((field, index) => {
-    const source = sources.find(({ id }) => id !== undefined && id === field.sourceId);
+    const source = fieldById(columns, field.sourceId);
     // We spell no time in nanoseconds.
     const isIdentity = field.transform === "identity" && !source?.storedAs;
     const known = isIdentity || isTimeUnit(field.transform) || /^(bucket|truncate)\[/.test(field.transform);

@@ -111,7 +111,7 @@ function samplesOf(files: readonly TableFile[]): readonly TableFile[] {
   return [...writers.values()].flatMap((alike) => alike.filter((_, at) => at === 0 || at === alike.length - 1));
 }
 
-/** Whether these files are as the metadata promises. DuckDB 2.0 gives NULL for every column of one without field ids. */
+/** Whether these files are as the metadata promises. DuckDB gives NULL for every column of one without field ids. */
 async function allConform(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
   const verdicts = await pMap(
     files,

@@ -25,6 +25,15 @@ export function partOf(type: ColumnType, inner: readonly SchemaField[]): SchemaF
   return { name: "", physicalName: "", aliases: [], type, inner };
 }
 
+/** The column, or the field at any depth of one, that has this id. */
+export function fieldById(fields: readonly SchemaField[], id: number | undefined): SchemaField | undefined {
+  for (const field of id === undefined ? [] : fields) {
+    const found = field.id === id ? field : fieldById(field.inner, id);
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** Where a file that is written today keeps the field. */
 export function currentOrigin({ name, physicalName, storedAs, inner }: SchemaField): Origin {
   return {
