@@ -1,5 +1,5 @@
-// Iceberg tables through a built catalog, each query in a fresh `duckdb` process, beside pyiceberg and Trino, which
-// stay running and are warm.
+// Iceberg tables through a built catalog, beside pyiceberg and Trino, which stay running and are warm. Ours are timed both in
+// a fresh `duckdb` process and like for like: in an open one, where each run of each program asks for another day.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { duckdbCli } from "../test/interop/support/duckdb-cli.ts";
@@ -11,7 +11,9 @@ import { count, duration, median, once, ratio } from "./harness/measure.ts";
 import { glueDuckdb } from "./harness/programs.ts";
 import type { Suite } from "./suite.ts";
 
-const TRINO_WARM_UPS = 3;
+const WARM_UPS = 3;
+const WARM_RUNS = 5;
+const CLOCK = "SELECT epoch_ms(now()) AS at";
 
 const totals = (table, where = "true") =>
   `SELECT CAST(count(*) AS INTEGER) AS "rows", CAST(sum(amount) AS BIGINT) AS total FROM db.${table} WHERE ${where}`;
@@ -31,6 +33,8 @@ async function checked(work, expected, runs = undefined) {
   return sample;
 }
 
+const middleOf = (times) => ({ ms: times.toSorted((a, b) => a - b)[times.length >> 1] });
+
 const suite: Suite = (bench) => {
   /** Builds a catalog of one table. `query` times a statement on it, after the set-up that `setup` prints. */
   async function build(lake, table) {
@@ -40,29 +44,66 @@ const suite: Suite = (bench) => {
     const rebuild = () => glueDuckdb(args, lake, { cwd: folder, env: { XDG_CACHE_HOME: folder } });
     const first = await rebuild();
     const { stdout: setup } = await glueDuckdb(["setup", "--catalog", database, "--no-secrets"], lake);
-    const query = (statement, expected) =>
-      checked(() => duckdbCli(statement, { database, secret: setup + lake.secretSql }), expected, 9);
-    return { first, rebuild, query };
+    const run = (statements) => duckdbCli(statements, { database, secret: setup + lake.secretSql });
+    const query = (statement, expected) => checked(() => run(statement), expected, 9);
+    /** The median time of these statements in one process, less the first, which warms it. Each gives one row. */
+    async function inTurn(statements, [expected]) {
+      const rows = await run(statements.map((statement) => `${statement}; ${CLOCK};`).join("\n"));
+      const ends = rows.filter((_, at) => at % 2 === 1).map(({ at }) => at);
+      for (const row of rows.filter((_, at) => at % 2 === 0)) assert.deepEqual(row, expected);
+      return middleOf(ends.slice(1).map((end, at) => end - ends[at]));
+    }
+    return { first, rebuild, query, inTurn };
   }
 
-  const shape = { days: bench.scaled(500, 4), filesInDay: 200, rows: 100 };
+  const shape = { days: bench.scaled(500, 8), filesInDay: 200, rows: 100 };
   const [day, ofDay] = [shape.days >> 1, totalsOf(shape.filesInDay, shape.rows)];
+  /** The days that a warm program is asked for, spread over the table. It has read none of their files. */
+  const otherDays = Array.from({ length: WARM_RUNS }, (_, at) =>
+    Math.floor(((at + 1) * shape.days) / (WARM_RUNS + 2)),
+  ).map((other) => (other < day ? other : other + 1));
+  const byView = (one) => totals("clean", onDay(one));
+  const byMacro = (one) => totals(`clean(since := '${dayText(one)}', until := '${dayText(one + 1)}')`);
   const title = `${count(shape.days * shape.filesInDay)} files in ${shape.days} manifests`;
   const large = once(async () => {
     const lake = await startIcebergLake(bench, shape);
     const built = await build(lake, "clean");
     const before = await lake.call("metadataReads");
-    const view = await built.query(totals("clean", onDay(day)), ofDay);
-    const macro = await built.query(totals(`clean(since := '${dayText(day)}', until := '${dayText(day + 1)}')`), ofDay);
-    return { lake, ...built, view, macro, metadataReads: (await lake.call("metadataReads")) - before };
+    const view = await built.query(byView(day), ofDay);
+    const macro = await built.query(byMacro(day), ofDay);
+    const warm = {
+      view: await built.inTurn([day, ...otherDays].map(byView), ofDay),
+      macro: await built.inTurn([day, ...otherDays].map(byMacro), ofDay),
+    };
+    return { lake, ...built, view, macro, warm, metadataReads: (await lake.call("metadataReads")) - before };
   });
 
-  async function besideRows(rival, theirs) {
-    const { view, macro } = await large();
+  /** `ask(day)` gives the rival's answer, which must be `expected`. */
+  async function besideRows(rival, ask, expected) {
+    const { view, macro, warm } = await large();
+    for (let run = 0; run < WARM_UPS; run++) await ask(day);
+    const again = await checked(() => ask(day), expected);
+    const times = [];
+    for (const other of otherDays) times.push((await checked(() => ask(other), expected, 1)).ms);
+    const row = (work, theirs, ours) => ({
+      name: `${title}: ${work}, beside ${rival}`,
+      atLeast: 5,
+      ...ratio({ [rival]: theirs, ...ours }),
+    });
     return [
-      { name: `${title}: one day, beside ${rival}`, atLeast: 5, ...ratio({ [rival]: theirs, view }) },
-      { name: `${title}: one day by the macro, beside ${rival}`, atLeast: 5, ...ratio({ [rival]: theirs, macro }) },
+      row("one day in a fresh process", again, { view }),
+      row("one day by the macro in a fresh process", again, { macro }),
+      row("another day once warm", middleOf(times), { view: warm.view }),
+      row("another day by the macro once warm", middleOf(times), { macro: warm.macro }),
     ];
+  }
+
+  /** The same day of a table whose files cost more to plan. */
+  async function variantCase(what, variant) {
+    const { view } = await large();
+    const { query } = await build(await startIcebergLake(bench, { ...shape, ...variant }), "clean");
+    const times = { variant: await query(byView(day), ofDay), view };
+    return { name: `${title}: one day in a fresh process, where ${what}`, ...ratio(times) };
   }
 
   async function buildCase() {
@@ -99,14 +140,9 @@ const suite: Suite = (bench) => {
       "s3.access-key-id": CREDENTIALS.accessKeyId,
       "s3.secret-access-key": CREDENTIALS.secretAccessKey,
     };
-    const request = {
-      metadata: await lake.call("metadataLocation"),
-      properties,
-      from: dayText(day),
-      to: dayText(day + 1),
-    };
-    await python.ask(request);
-    return besideRows("pyiceberg", await checked(() => python.ask(request), ofDay));
+    const metadata = await lake.call("metadataLocation");
+    const ask = (one) => python.ask({ metadata, properties, from: dayText(one), to: dayText(one + 1) });
+    return besideRows("pyiceberg", ask, ofDay);
   }
 
   async function trinoCase() {
@@ -114,9 +150,8 @@ const suite: Suite = (bench) => {
     // The server is in another process, and needs none of the Hive connector's calls.
     const server = await startIcebergTrino({ ...lake, onGlue() {} }, bench.folder());
     try {
-      const ask = () => server.rows(totals("clean", onDay(day)).replace("db.", "iceberg.db."));
-      for (let run = 0; run < TRINO_WARM_UPS; run++) await ask();
-      return await besideRows("Trino", await checked(ask, ofDay.map(Object.values)));
+      const ask = (one) => server.rows(byView(one).replace("db.", "iceberg.db."));
+      return await besideRows("Trino", ask, ofDay.map(Object.values));
     } finally {
       await server.stop();
     }
@@ -147,6 +182,8 @@ const suite: Suite = (bench) => {
     { name: "build", run: buildCase },
     { name: "pyiceberg", run: pyicebergCase },
     { name: "trino", run: trinoCase },
+    { name: "half-days", run: () => variantCase("each file spans half a day", { partsOfDay: 2 }) },
+    { name: "many-rows", run: () => variantCase("manifests state a million rows a file", { statedRows: 1e6 }) },
     { name: "deletes-small-files", run: () => deletesCase({ days: bench.scaled(20, 2), filesInDay: 50, rows: 2000 }) },
     {
       name: "deletes-large-files",

@@ -27,18 +27,25 @@ async function parquetOf(connection, folder, query, ids) {
   return readFileSync(path);
 }
 
-/** Runs in the server's process. Each day has a manifest. Every day but the last has deletes, if the table has any. */
-export async function populate(aws, { folder, days, filesInDay, rows, deletes }) {
+/**
+ * Runs in the server's process. Each day has a manifest, and each file spans one of its `partsOfDay`. Every day but the last
+ * has deletes, if the table has any.
+ */
+export async function populate(aws, { folder, days, filesInDay, rows, deletes, partsOfDay = 1, statedRows = rows }) {
   const root = `s3://${BUCKET}/events`;
   const writer = icebergWriter({ root, put: aws.put, schemas, specs });
   const [data, deleting] = [[], []];
   await withEngine(async (connection) => {
     for (let day = 0; day < days; day++) {
-      const query = `SELECT TIMESTAMP '${dayText(day)}' + to_minutes(range * 1440 // ${rows}) AS ts,
-        range * 7919 % 1000 AS amount, 'user-' || range % 7 AS name FROM range(${rows})`;
-      const body = await parquetOf(connection, folder, query, "ts: 1, amount: 2, name: 3");
-      const start = BigInt(FIRST_DAY + day) * MICROS_PER_DAY;
-      const bounds = { 1: [start, start + MICROS_PER_DAY - 1n], 2: [0n, 999n] };
+      const parts = [];
+      for (let at = 0; at < partsOfDay; at++) {
+        const length = MICROS_PER_DAY / BigInt(partsOfDay);
+        const start = BigInt(FIRST_DAY + day) * MICROS_PER_DAY + BigInt(at) * length;
+        const query = `SELECT make_timestamp(${start}) + to_minutes(range * ${1440 / partsOfDay} // ${rows}) AS ts,
+          range * 7919 % 1000 AS amount, 'user-' || range % 7 AS name FROM range(${rows})`;
+        const body = await parquetOf(connection, folder, query, "ts: 1, amount: 2, name: 3");
+        parts.push({ body, bounds: { 1: [start, start + length - 1n], 2: [0n, 999n] } });
+      }
       const partition = [FIRST_DAY + day];
       const stored = (name, bytes) => {
         const path = `${root}/data/ts_day=${dayText(day)}/${name}.parquet`;
@@ -46,7 +53,10 @@ export async function populate(aws, { folder, days, filesInDay, rows, deletes })
         return { path, size: bytes.length, partition };
       };
       const numbers = Array.from({ length: filesInDay }, (_, at) => day * filesInDay + at);
-      const files = numbers.map((file) => ({ ...stored(uuid(file), body), rows, bounds }));
+      const files = numbers.map((file) => {
+        const { body, bounds } = parts[file % partsOfDay];
+        return { ...stored(uuid(file), body), rows: statedRows, bounds, snapshot: BigInt(day) };
+      });
       data.push(writer.manifest(files));
       if (!deletes || day === days - 1) continue;
 
