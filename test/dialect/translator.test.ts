@@ -42,6 +42,7 @@ describe("what DuckDB would answer otherwise", () => {
     [`json_extract_scalar('{"b": [1, "a": "x"}', '$.a')`, null],
     [`json_format(json_extract('{"a": [1e10, {}], "b', '$.a'))`, "[1.0E10,{}]"],
     [`json_format(JSON '[1, 2.50]')`, "[1,2.5]"],
+    [String.raw`json_extract_scalar('{"a": "\\\ud83d\ude00\ud83d"}', '$.a')`, "\\😀?"],
     ["json_array_contains('[2, 1', 1)", true],
     ["try(json_parse('[NaN]')) IS NULL", true],
     ["CAST(json_extract(CAST(3 AS json), '$.a') AS map(varchar, bigint))", null],

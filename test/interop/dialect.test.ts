@@ -1,5 +1,5 @@
 // Random expressions and queries, on Trino and translated on each DuckDB.
-// For a long run: DIALECT_CASES=20000 DIALECT_SEED=7 npm run test:interop -- dialect --testTimeout 0
+// docs/athena-sql.md has the command for a long run.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { compareExpressions, compareQueries } from "../dialect/compare.ts";
 import { EXPRESSION_FORMS, expressions, queries } from "../dialect/generate.ts";

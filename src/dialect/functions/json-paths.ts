@@ -17,6 +17,7 @@ const MOST_NUMERIC_KEYS = 6;
 export const JSON_STRING = String.raw`"(?:[^"\\]|\\.)*"`;
 /** It takes all that Athena would try to read as one value, such as `1.` or `truex`, which then fails to parse. */
 const SCALAR = String.raw`${JSON_STRING}|-?\d+(?:\.\d*)?(?:[eE][+-]?\d*)?|[a-z]\w*`;
+const ARRAY_START = String.raw`\s*\[`;
 const CONTAINER_END = String.raw`[\]}]`;
 /** A number that is the whole document needs a space after it. */
 const ROOT_NUMBER = String.raw`^\s*-?\d\S*`;
@@ -52,17 +53,42 @@ export function upToValue(document: Sql, path: JsonPath, wanted: "scalar" | "any
     (outer, step) => (NUMERIC_KEY.test(step) ? ["]", "}"] : ["}"]).flatMap((sign) => outer.map((rest) => sign + rest)),
     [""],
   );
-  return shortestStart(document, ends, closings, (start) => sql`json_exists(${start}, ${path.pointer})`);
+  const opening = path.keys.length === 0 ? "" : String.raw`\s*[[{].*${key ?? ""}`;
+  return shortestStart(document, { opening, ends, closings }, (start) => sql`json_exists(${start}, ${path.pointer})`);
+}
+
+/** For text that is not valid JSON: the array with which it starts, or else NULL. */
+export function leadingArray(document: Sql): Sql {
+  const cuts = { opening: ARRAY_START, ends: [String.raw`\]`], closings: [""] };
+  return shortestStart(document, cuts, (start) => sql`${start} IS NOT NULL`);
 }
 
 /** For text that is not valid JSON: the array up to the first element with which `holds` is true of it, or else NULL. */
 export function upToElement(document: Sql, holds: (array: Sql) => Sql): Sql {
-  return shortestStart(document, [SCALAR], ["]"], holds);
+  return shortestStart(document, { opening: ARRAY_START, ends: [SCALAR], closings: ["]"] }, holds);
 }
 
-/** Cuts the text after each match of `ends` in turn, until one of `closings` makes a document of which `holds` is true. */
-function shortestStart(document: Sql, ends: string[], closings: string[], holds: (start: Sql) => Sql): Sql {
-  const pieces = sql`regexp_extract_all(${document}, ${text(`(?s).*?(?:${ends.join("|")})`)})`;
+/** Half of an escaped emoji, which cutting a string in JavaScript leaves, is `?` in Athena and no JSON to DuckDB. */
+export function withoutHalfCharacters(document: Sql): Sql {
+  // Every escape that matches gets a mark after it, and only a half loses its digits.
+  const escapes = text(String.raw`(?i)(\\\\|\\ud[89ab]..\\ud[c-f]..)|(\\u)d[89a-f]..`);
+  const marked = sql`regexp_replace(${document}, ${escapes}, '\\1\\2' || chr(1), 'g')`;
+  return sql`replace(replace(${marked}, '\\u' || chr(1), '?'), chr(1), '')`;
+}
+
+interface Cuts {
+  /** A pattern for the start of the text, without which there is no need to try. */
+  readonly opening: string;
+  /** Patterns after which to cut it. */
+  readonly ends: readonly string[];
+  /** The brackets that may be open there. */
+  readonly closings: readonly string[];
+}
+
+/** Cuts the text at each place in turn, until closing it gives a document of which `holds` is true. */
+function shortestStart(document: Sql, { opening, ends, closings }: Cuts, holds: (start: Sql) => Sql): Sql {
+  const promising = sql`regexp_extract(${withoutHalfCharacters(document)}, ${text(`(?s)^${opening}.*`)})`;
+  const pieces = sql`regexp_extract_all(${promising}, ${text(`(?s).*?(?:${ends.join("|")})`)})`;
   const closed = sql`coalesce(${join(closings.map((signs) => sql`TRY_CAST(_start || ${text(signs)} AS JSON)`))})`;
   const grown = sql`CASE WHEN ${holds(closed)} THEN _start ELSE _start || _piece END`;
   const start = sql`list_reduce(list_prepend('', ${pieces}), lambda _start, _piece: ${grown})`;

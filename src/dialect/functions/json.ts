@@ -4,19 +4,27 @@ import { formatJson } from "../casts/json.ts";
 import { javaNumber } from "../casts/to-text.ts";
 import { BIGINT, BOOLEAN, DOUBLE, JSON_TYPE, VARCHAR } from "../types.ts";
 import { apply, checked, fill, neverTried, parsed, template, type Value } from "../value.ts";
-import { JSON_STRING, type JsonPath, jsonPath, lastKeyOf, upToElement, upToValue } from "./json-paths.ts";
+import {
+  JSON_STRING,
+  type JsonPath,
+  jsonPath,
+  lastKeyOf,
+  leadingArray,
+  upToElement,
+  upToValue,
+  withoutHalfCharacters,
+} from "./json-paths.ts";
 import { type Build, constantOf, fn, type Row } from "./row.ts";
 
-const ROOT = jsonPath("$");
 const pathOf = (path: Value) => jsonPath(constantOf(path, "A JSON path"));
 
 /** NULL for text that is not JSON. Outside a CASE, DuckDB checks a document once for all the paths that read it. */
 const ifValid = (document: Sql) => sql`TRY_CAST(${document} AS JSON)`;
 
-/** As much of the document as Athena reads to reach the path's value. */
-function readable(document: Value, path: JsonPath): Value {
+/** The document, or the `start` of text that is not valid as a whole. */
+function readable(document: Value, start: (text: Sql) => Sql): Value {
   if (document.type.kind === "json") return document;
-  return apply(JSON_TYPE, [document], (x) => sql`coalesce(${ifValid(x)}, ${upToValue(x, path, "any")})`);
+  return apply(JSON_TYPE, [document], (x) => sql`coalesce(${ifValid(x)}, ${start(x)})`);
 }
 
 /** Puts every number in quotes. */
@@ -59,7 +67,8 @@ function scalarOfJson(json: Value, path: JsonPath): Value {
 
 function extract(document: Value, path: JsonPath): Value {
   const type = { kind: "json", sorted: document.type.kind === "json" && document.type.sorted } as const;
-  return apply(type, [readable(document, path)], (x) => sql`json_extract(${x}, ${path.pointer})`);
+  const json = readable(document, (x) => upToValue(x, path, "any"));
+  return apply(type, [json], (x) => sql`json_extract(${x}, ${path.pointer})`);
 }
 
 const SIZE = "CASE json_type($1) WHEN 'OBJECT' THEN len(json_keys($1)) ELSE CAST(json_array_length($1) AS BIGINT) END";
@@ -72,7 +81,7 @@ function arrayContains(document: Value, wanted: Value): Value {
   if (document.type.kind === "json") return template(BOOLEAN, body, document, wanted);
   const array = apply(JSON_TYPE, [document, wanted], (x, value) => {
     const start = upToElement(x, (elements) => fill(body, [elements, value]));
-    return sql`coalesce(${ifValid(x)}, ${upToValue(x, ROOT, "any")}, ${start})`;
+    return sql`coalesce(${ifValid(x)}, ${leadingArray(x)}, ${start})`;
   });
   return template(BOOLEAN, body, array, wanted);
 }
@@ -82,7 +91,12 @@ const IS_LENIENT = text(String.raw`^(?:${JSON_STRING}|[^"])*(?:,\s*[\]}]|[NIi]|n
 
 function parse(value: Value): Value {
   return parsed({ kind: "json", sorted: true }, value, "Cannot convert to JSON", (given) =>
-    apply(JSON_TYPE, [given], (x) => sql`CASE WHEN NOT regexp_matches(${x}, ${IS_LENIENT}) THEN ${ifValid(x)} END`),
+    apply(
+      JSON_TYPE,
+      [given],
+      (x) =>
+        sql`CASE WHEN NOT regexp_matches(${x}, ${IS_LENIENT}) THEN coalesce(${ifValid(x)}, ${ifValid(withoutHalfCharacters(x))}) END`,
+    ),
   );
 }
 
@@ -104,7 +118,7 @@ export const JSON_FUNCTIONS: readonly Row[] = [
   fn("json_extract_scalar(json, varchar)", ([json, path]) => scalarOfJson(json, pathOf(path))),
   ...ofDocument("json_extract(document, varchar)", ([json, path]) => extract(json, pathOf(path))),
   ...ofDocument("json_size(document, varchar)", ([json, path]) => template(BIGINT, SIZE, extract(json, pathOf(path)))),
-  ...ofDocument("json_array_length(document)", ([json]) => template(BIGINT, LENGTH, readable(json, ROOT))),
+  ...ofDocument("json_array_length(document)", ([json]) => template(BIGINT, LENGTH, readable(json, leadingArray))),
   ...["varchar", "bigint", "boolean"].flatMap((type) =>
     ofDocument(`json_array_contains(document, ${type})`, ([json, wanted]) => arrayContains(json, wanted)),
   ),
