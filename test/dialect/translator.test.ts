@@ -60,6 +60,7 @@ describe("what DuckDB would answer otherwise", () => {
     ["to_iso8601(from_unixtime(1700000000000))", "+55840-11-08T22:13:20.000Z"],
     ["map_keys(map_concat(MAP(ARRAY['b', 'a'], ARRAY[1, 2]), MAP(ARRAY['c'], ARRAY[3])))", ["c", "b", "a"]],
     ["approx_percentile(n, 0.5) FROM (VALUES 1, 2, 3, 4) AS t(n)", "3"],
+    ["0E0 < ALL (VALUES 1E0, nan())", true],
     ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
     ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
     ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],

@@ -54,7 +54,12 @@ export function subqueryValue(node: Subquery, scope: Scope, translate: (node: Ex
   const tests = columns.map(
     (each, index) => compare(operator, columns.length > 1 ? fieldOf(subject, index) : subject, each).sql,
   );
-  const some = (outcome: Sql) => sql`EXISTS (SELECT 1 ${from} WHERE (${join(tests, " AND ")})${outcome})`;
+  // For ALL, Athena compares with the least or the greatest value, which is NaN only if there is no number.
+  const isNan = sql`isnan(${column.sql})`;
+  const counted = sql`${isNan} IS NOT TRUE OR bool_and(${isNan}) OVER ()`;
+  const passesOverNan = quantifier === "all" && isFloat(column.type);
+  const source = passesOverNan ? sql`FROM (SELECT * ${from} QUALIFY ${counted}) AS ${alias}` : from;
+  const some = (outcome: Sql) => sql`EXISTS (SELECT 1 ${source} WHERE (${join(tests, " AND ")})${outcome})`;
   const [decided, answer] = quantifier === "any" ? [sql``, sql`true`] : [sql` IS FALSE`, sql`false`];
   return result(
     sql`CASE WHEN ${some(decided)} THEN ${answer} WHEN NOT ${some(sql` IS NULL`)} THEN NOT ${answer} END`,
