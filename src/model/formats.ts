@@ -1,3 +1,4 @@
+import type { AvroFormat } from "./avro-format.ts";
 import type { CrawledFormat } from "./crawled-formats.ts";
 import { traitsOf } from "./format-traits.ts";
 import type { MappedFormat } from "./origins.ts";
@@ -75,14 +76,7 @@ export interface RegexFormat extends LineFormat {
 
 /** How the bytes of one file become rows. Plain JSON. */
 export type FileFormat =
-  | ParquetFormat
-  | MappedFormat
-  | { readonly kind: "avro" }
-  | DelimitedFormat
-  | CsvFormat
-  | JsonFormat
-  | RegexFormat
-  | CrawledFormat;
+  ParquetFormat | MappedFormat | AvroFormat | DelimitedFormat | CsvFormat | JsonFormat | RegexFormat | CrawledFormat;
 
 /** A table whose files a DuckDB extension finds at query time, so the snapshot holds none. */
 export type LiveFormat =

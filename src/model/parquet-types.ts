@@ -89,7 +89,7 @@ export function needsFooter(column: ColumnType, stored: StoredType): boolean {
 }
 
 /** The elements, keys and values, or shared fields of two nested types. Nothing where DuckDB has no cast for them. */
-function partsOf(column: ColumnType, stored: StoredType): [ColumnType, StoredType][] | undefined {
+export function partsOf(column: ColumnType, stored: StoredType): [ColumnType, StoredType][] | undefined {
   if (column.kind === "array" && stored.kind === "array") return [[column.element, stored.element]];
   if (column.kind === "map" && stored.kind === "map") {
     return [

@@ -1,6 +1,8 @@
 import { name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
+import type { AvroDifference, AvroFormat } from "../../model/avro-format.ts";
 import type { Column, ColumnType } from "../../model/columns.ts";
+import { describeType } from "../../model/hive-types.ts";
 import { foldName } from "../../model/names.ts";
 import { mapLeaves } from "./leaves.ts";
 import type { Reader } from "./reader.ts";
@@ -15,23 +17,34 @@ const UNDECODED: Partial<Record<ColumnType["kind"], Sql>> = {
   decimal: sql`'BLOB'`,
 };
 
-const isFilename = (column: Column) => foldName(column.name) === "filename";
+const isFilename = (field: string) => foldName(field) === "filename";
 
 /**
  * Avro, through DuckDB's extension, which takes the fields from the first file. A column that this file lacks is left
- * to fail, since filling it with NULL would hide the values in later files.
+ * to fail, unless the build has found that all files of the scan lack it: NULL would hide the values in later ones.
  */
-export function avroReader(columns: readonly Column[]): Reader {
+export function avroReader({ differences = [] }: AvroFormat, columns: readonly Column[]): Reader {
+  const differenceOf = new Map(differences.map((difference) => [difference.column, difference]));
+  const readsFilename = columns.some(({ name }) => isFilename(name) && differenceOf.get(name)?.kind !== "absent");
   return {
-    scan: columns.some(isFilename)
+    scan: readsFilename
       ? scanWithFilenameField
       : (files) => sql`read_avro(${files}, filename = true, hive_partitioning = false)`,
     columns: columns.map((column) => {
-      const field = isFilename(column) ? RENAMED_FIELD : name(column.name);
-      const value = mapLeaves(field, column.type, (leaf, type) => decoded(leaf, type, column.name));
+      const value = fieldValue(column, differenceOf.get(column.name));
       return sql`CAST(${value} AS ${typeSql(column.type)})`;
     }),
   };
+}
+
+function fieldValue({ name: column, type }: Column, difference: AvroDifference | undefined): Sql {
+  if (difference?.kind === "absent") return text(difference.default);
+  if (difference?.kind === "misfit") {
+    const fault = `: column ${column} is ${describeType(type)}, but the file has ${difference.fileType}; correct either one.`;
+    return sql`error(filename || ${text(fault)})`;
+  }
+  const field = difference?.field ?? column;
+  return mapLeaves(isFilename(field) ? RENAMED_FIELD : name(field), type, (leaf, part) => decoded(leaf, part, column));
 }
 
 /** DuckDB would test a filter on the field against each file's path. `random()` keeps such a filter above the scan. */

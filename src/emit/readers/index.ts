@@ -20,7 +20,7 @@ export function readerFor(format: FileFormat, columns: readonly Column[], files:
     case "mapped-parquet":
       return mappedReader(format, columns);
     case "avro":
-      return avroReader(columns);
+      return avroReader(format, columns);
     case "delimited":
       return delimitedReader(format, columns, files);
     case "csv":
