@@ -7,6 +7,7 @@ import { recordOptions } from "./built-with.ts";
 import { openDraft } from "./draft.ts";
 import { type FillOptions, fillDraft } from "./fill.ts";
 import { MirrorStage } from "./mirror/mirror-stage.ts";
+import { addThreadsFor } from "./open-engine.ts";
 import { type OpenOutput, type OutputOptions, withOutput } from "./open-output.ts";
 import { temporaryWorkspace } from "./outputs/output.ts";
 import { inTurn } from "./outputs/turns.ts";
@@ -63,6 +64,11 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
     await writer.start(draft.alias);
     const filled = await fillDraft({ session, writer, draft, scope, mirror }, options);
     const { views = [] } = filled;
+    const summaries = filled.drafted.map((one) => one.summary);
+    await addThreadsFor(
+      connection,
+      summaries.reduce((files, summary) => files + summary.files, 0),
+    );
     const changes = await changesOf(connection, draft, filled.drafted, views);
     const broken = await brokenViews(connection, draft, { tables: filled.tables, views }, options);
     // Readers sign in with the recorded profile, and not with that of a refresh, or of a build that was held back.
@@ -72,7 +78,6 @@ export async function buildInto(opened: OpenOutput, options: Settings, scope?: R
     if (!dryRun) await output.publish(staged);
     const mirrored = await mirror.finish(filled.tables);
     const isReported = ({ database, table }: SourceName) => scope?.covers(database, table) ?? true;
-    const summaries = filled.drafted.map((one) => one.summary);
     return {
       out: output.label,
       written: !dryRun,

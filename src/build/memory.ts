@@ -8,7 +8,7 @@ const HEAP_BYTES_BEFORE_GC = 250e6;
  * the earlier listing and the user's tables, which takes memory that DuckDB cannot spill to disk.
  */
 export async function limitMemory(connection: DuckDBConnection): Promise<void> {
-  await connection.run("SET threads = least(current_setting('threads'), 4); SET memory_limit = '256 MiB'");
+  await connection.run("SET memory_limit = '256 MiB'");
 }
 
 /** In a large build, makes V8 and DuckDB return their unused memory, since neither knows that the other needs it. */

@@ -1,6 +1,7 @@
 // The DuckDB that a build works in. Freeing a catalog of thousands of views takes about as long as loading it, so a
 // process that is about to end leaves that to the operating system.
 import { open } from "node:fs/promises";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { type Engine, openEngine } from "../duckdb/engine.ts";
@@ -12,6 +13,10 @@ export interface Connections {
   /** Opens another, which is closed with the engine. */
   connect(): Promise<DuckDBConnection>;
 }
+
+const FILES_WORTH_THREADS = 50_000;
+/** Each needs its share of the memory limit. */
+const MOST_THREADS = 4;
 
 let isLeftToExit = false;
 /** Keeps them from the garbage collector. */
@@ -31,8 +36,13 @@ function leaveOpen(engine: Engine): void {
 
 /** `folder` takes what DuckDB spills to disk. */
 export async function withBuildEngine<T>(folder: string, use: (connections: Connections) => Promise<T>): Promise<T> {
-  // Each checkpoint writes every view and macro again, so DuckDB is kept from making any before the end.
-  const engine = await openEngine({ checkpoint_threshold: "1TB", temp_directory: join(folder, "spill") });
+  const engine = await openEngine({
+    // Each checkpoint writes every view and macro again, so DuckDB is kept from making any before the end.
+    checkpoint_threshold: "1TB",
+    // Nearly every statement is one task. Whenever a worker took it, the calling thread would spin until it was done.
+    threads: "1",
+    temp_directory: join(folder, "spill"),
+  });
   const others: DuckDBConnection[] = [];
   async function connect(): Promise<DuckDBConnection> {
     const connection = await engine.connect();
@@ -47,6 +57,12 @@ export async function withBuildEngine<T>(folder: string, use: (connections: Conn
     for (const connection of others) connection.closeSync();
     if (!leftOpen.has(engine)) engine.close();
   }
+}
+
+/** Lets DuckDB compare and compress a listing of this many files on several threads, if that is worth it. */
+export async function addThreadsFor(connection: DuckDBConnection, files: number): Promise<void> {
+  if (files < FILES_WORTH_THREADS) return;
+  await connection.run(sql`SET threads = ${Math.min(availableParallelism(), MOST_THREADS)}`);
 }
 
 /** After a database's last checkpoint: DuckDB writes no more to its file, and other programs may open it. */
