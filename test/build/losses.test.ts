@@ -1,6 +1,8 @@
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { catalogStatus } from "../../src/index.ts";
+import { catalogStatus, refreshCatalog } from "../../src/index.ts";
+import { duckdb } from "../support/duckdb.ts";
 import { tableRecord } from "../support/glue-records.ts";
 import { awsLake, localLake, namesOf } from "./lakes.ts";
 
@@ -113,4 +115,32 @@ test("a catalog with no record of its build is rebuilt, and still guarded agains
   expect(staleOnes(await lake.build({ include: ["^db\\.a$"] }))).toEqual(["db.b", "db.c", "db.d"]);
   expect(await lake.build()).toMatchObject(NONE);
   expect(await lake.column("FROM mine")).toEqual([5]);
+});
+
+test.each(["duckdb", "sql"])("a build of %s without --sql keeps what that made, until --allow-drop", async (format) => {
+  const lake = await localLake();
+  await lake.table("db.t", "SELECT 7 AS id");
+  const sql = join(lake.folder, "sql");
+  mkdirSync(sql);
+  writeFileSync(
+    join(sql, "a.sql"),
+    "CREATE MACRO db.twice(x) AS x * 2; CREATE VIEW db.v AS SELECT id + 1 AS n FROM db.t;",
+  );
+  async function answer() {
+    const query = "SELECT db.twice(n)::INT AS n FROM db.v";
+    return format === "sql" ? (await duckdb()).rows(readFileSync(lake.out, "utf8") + query) : lake.rows(query);
+  }
+  const problems = async () => (await catalogStatus({ catalog: lake.out })).problems.map((p) => `${p.table} ${p.code}`);
+
+  await lake.build({ format, sql });
+  const refresh = () => refreshCatalog({ out: lake.out, cacheDir: lake.cacheDir, tables: ["db.t"], settle: 0 });
+  for (const run of [() => lake.build({ format }), refresh, () => lake.build({ format })]) {
+    await run();
+    expect((await problems()).sort()).toEqual(["twice other-origin", "v other-origin"]);
+    expect(await answer()).toEqual([{ n: 16 }]);
+  }
+  expect(await lake.build({ format, sql })).toMatchObject({ ...NONE, views: [{ stale: false }, { stale: false }] });
+  const accepted = await lake.build({ format, allowDrop: true });
+  expect([accepted.problems, namesOf(accepted.changes.dropped)]).toEqual([[], ["db.twice", "db.v"]]);
+  await expect(answer()).rejects.toThrow("Catalog Error");
 });
