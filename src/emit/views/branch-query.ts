@@ -1,5 +1,4 @@
 import { join, type Sql, sql } from "../../duckdb/sql.ts";
-import { countFiles } from "../../model/snapshot.ts";
 import type { Reader } from "../readers/reader.ts";
 import { branchEdges, type Edge } from "./bounds-guard.ts";
 import type { Member } from "./branches.ts";
@@ -9,6 +8,7 @@ import { directoryOf, withoutSharedFiles } from "./key-directory.ts";
 import { sliceOf } from "./key-slices.ts";
 import { comparable, hasBounds, keySql, type PartitionColumn } from "./key-values.ts";
 import { narrowedFiles } from "./narrowed-files.ts";
+import { rowsOf } from "./row-hints.ts";
 
 export interface Bounds {
   readonly low: string;
@@ -26,15 +26,9 @@ export interface Branch {
 
 /** What the size of a table decides for its branches. */
 export interface BranchStyle extends PathStyle {
-  /** Tell the planner how many rows a branch has, even where its files are small. */
-  readonly alwaysHints: boolean;
+  /** Tell the planner how many rows each branch has. */
+  readonly tellsRows: boolean;
 }
-
-/**
- * Told a scan's rows, DuckDB resolves all its paths before any filter drops it, at 6 µs for each in S3. Otherwise it takes
- * a file for 1,000 rows. From this many on, the wrong side of a join would cost more than the paths do.
- */
-const ROWS_WORTH_A_HINT = 30_000;
 
 interface Located extends Member {
   readonly paths: Paths;
@@ -76,7 +70,7 @@ function branchOf(
   members: readonly Located[],
   columns: readonly PartitionColumn[],
   reader: Reader,
-  { compact, alwaysHints }: BranchStyle,
+  { compact, tellsRows }: BranchStyle,
   edges: readonly Edge[],
 ): Branch | undefined {
   const paths = members.map((member) => member.paths);
@@ -101,8 +95,9 @@ function branchOf(
   const slots = [...(directory ? [sql`key_slot`] : []), ...bounded.slots];
   const kept = slots.length > 0 ? sql`* EXCLUDE (${join(slots)})` : sql`*`;
   const where = guards.length > 0 ? sql`\n      WHERE ${join(guards, " AND ")}` : sql``;
+  const rows = tellsRows ? rowsOf(members.map(({ partition }) => partition)) : undefined;
   const queryOver = (list: Sql) => {
-    const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rowsHint(members, alwaysHints))}`;
+    const scan = sql`SELECT ${join(selected)}\n      FROM ${reader.scan(list, rows)}`;
     return withoutDeleted(slots.length > 0 || where ? sql`SELECT ${kept} FROM (${scan})${where}` : scan, members);
   };
   const files = fileList(paths, compact);
@@ -136,11 +131,4 @@ export function planColumn(members: readonly Located[], column: PartitionColumn,
   const values = samples.map((sample) => sample.value);
   const bounds = hasBounds(column.type, values) ? { low, high } : undefined;
   return { column, values, value: sliceOf(samples, column.type), bounds };
-}
-
-function rowsHint(members: readonly Member[], always: boolean): number | undefined {
-  const partitions = members.map(({ partition }) => partition);
-  if (!partitions.every(({ statistics }) => statistics)) return undefined;
-  const rows = partitions.reduce((sum, { statistics }) => sum + (statistics?.rows ?? 0), 0);
-  return always || rows >= ROWS_WORTH_A_HINT * countFiles(partitions) ? rows : undefined;
 }

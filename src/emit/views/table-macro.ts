@@ -101,7 +101,7 @@ function chosenText(
     const condition = overlaps(argument, sql`"$bounds"['low${column}']`, sql`"$bounds"['high${column}']`);
     return sql`CASE WHEN ${argument} IS NULL THEN true ELSE (${condition}) IS NOT FALSE END`;
   });
-  const bounds = sql`${castText(branches.map(boundsOf))}::STRUCT(${join(fields)})[]`;
+  const bounds = sql`${castText(branches.map((branch) => boundsOf(branch, columns)))}::STRUCT(${join(fields)})[]`;
   const wanted = sql`list_transform(${bounds}, lambda "$bounds":\n    ${join(overlaps, "\n    AND ")})`;
   const marker =
     narrows && branches.some(({ narrowed }) => narrowed) ? markerFor(branches.map(({ query }) => query)) : undefined;
@@ -128,11 +128,11 @@ function chosenText(
   return sql`${deferred(sql`${head}(`)} || ${body} || ${deferred(sql`)${tail}`)}`;
 }
 
-function boundsOf({ bounds }: Branch) {
+function boundsOf({ bounds }: Branch, columns: readonly PartitionColumn[]) {
   return Object.fromEntries(
-    bounds.flatMap((known, index) => [
-      [`low${index}`, known?.low ?? null],
-      [`high${index}`, known?.high ?? null],
+    columns.flatMap((_, index) => [
+      [`low${index}`, bounds[index]?.low ?? null],
+      [`high${index}`, bounds[index]?.high ?? null],
     ]),
   );
 }

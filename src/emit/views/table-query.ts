@@ -23,6 +23,7 @@ import { originalPath } from "./file-list.ts";
 import { freshParts } from "./fresh-branches.ts";
 import { type PartitionColumn, partitionColumns } from "./key-values.ts";
 import { mirrorScan } from "./mirror-scan.ts";
+import { hintBranch, MOST_FILES_TOLD } from "./row-hints.ts";
 import { hasColumn, hasPartitionTime, inViewOrder, PATH, viewColumns } from "./view-columns.ts";
 
 const UNION = "UNION ALL";
@@ -49,8 +50,6 @@ export interface TablePlan {
 
 /** DuckDB needs ten times a statement's size to parse it, which past this many files is the build's peak memory. */
 const FILES_TO_COMPACT = 150_000;
-/** Up to this many files, telling the planner their rows adds about 10 ms to a query. */
-const FILES_HINTED = 2000;
 /** DuckDB 1.4 nests a UNION, and refuses expressions deeper than 1,000. */
 const MOST_READINGS = 500;
 
@@ -92,7 +91,11 @@ export function planTable(
   carried.push(...buckets.map(named));
   const direct = unmirroredPartitions(table);
   const fileCount = countFiles(direct);
-  const style = { proxy: options.proxy, compact: fileCount > FILES_TO_COMPACT, alwaysHints: fileCount <= FILES_HINTED };
+  const style = {
+    proxy: options.proxy,
+    compact: fileCount > FILES_TO_COMPACT,
+    tellsRows: fileCount <= MOST_FILES_TOLD,
+  };
   // DuckDB cannot list through a proxy.
   const fresh = options.proxy ? undefined : table.fresh;
   const fixed = fresh ? direct.filter((partition) => !isFresh(table, partition)) : direct;
@@ -110,6 +113,10 @@ export function planTable(
     const branches = cutPart(part, columns, width).flatMap((members) =>
       branchesOf(members, columns, reader, style, edges),
     );
+    const computed = [...columns, ...edges.map(({ alias, column }) => ({ alias, type: column.type }))];
+    const hint =
+      !style.tellsRows && hintBranch(part.partitions, { ...style, reader, branches: branches.length, computed });
+    if (hint) branches.push(hint);
     return { head: sql`${guard.head}${head}`, branches, tail: sql`${tail}${guard.tail}`, union };
   });
   for (const part of fresh ? freshParts(table, fresh, format) : []) {

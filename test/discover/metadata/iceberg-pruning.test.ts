@@ -5,7 +5,7 @@ import { explanationText } from "../../../src/commands/explanation.ts";
 import { planTable } from "../../../src/emit/views/table-query.ts";
 import { explainTable } from "../../../src/explain/explain.ts";
 import { field, part } from "../../support/iceberg-writer.ts";
-import { expectPruned } from "./each-engine.ts";
+import { expectPruned, onEachEngine } from "./each-engine.ts";
 import { icebergTable } from "./iceberg-table.ts";
 
 const MARCH_1 = Date.UTC(2026, 2, 1) / 86_400_000;
@@ -162,20 +162,28 @@ test.each(["timestamp", "timestamptz"])(
   },
 );
 
-test("a large table with no key, whose files are sorted, is read through the view and the macro", async () => {
+test("a large table with no key, whose files are sorted, prunes and is the large side of a join", async () => {
   const table = await icebergTable({ schemas: [[ID]] });
-  const first = await table.data("SELECT 0::BIGINT AS id", { bounds: { 1: [0n, 0n] } });
+  const first = await table.data("SELECT 0::BIGINT AS id", { bounds: { 1: [0n, 0n] }, rows: 1e6 });
   const files = Array.from({ length: 2100 }, (_, at) => {
     copyFileSync(first.path, `${first.path}${at}`);
     return { ...first, path: `${first.path}${at}`, bounds: { 1: [BigInt(at + 1), BigInt(at + 1)] } };
   });
   // The copies hold a row outside their bounds, so reading one is an error.
+  const catalog = await table.build([table.manifest([first, ...files])]);
   await expectPruned(
-    await table.build([table.manifest([first, ...files])]),
+    catalog,
     [first],
     [
       ["db.t WHERE id = 0", [0]],
       ["db.t() WHERE id < 1", [0]],
     ],
   );
+  await onEachEngine(catalog, async (rows, version) => {
+    const query = "FROM db.t JOIN range(100000) ON range % 7 = id % 7 WHERE id < 1";
+    const [{ explain_value: plan }] = await rows(`EXPLAIN (FORMAT json) ${query}`);
+    // The side that is not held in memory comes first. DuckDB 2.0 takes any scan with a declared schema for one row.
+    if (version !== "2.0") expect(plan.match(/READ_PARQUET|"RANGE/).at(0), version).toBe("READ_PARQUET");
+    expect(plan, version).not.toContain("EMPTY_RESULT");
+  });
 });
