@@ -4,6 +4,7 @@ import type { CrawledCsvFormat } from "../../model/crawled-formats.ts";
 import type { Quoting } from "../../model/csv-quoting.ts";
 import { headerCheck, headerRequirement, renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
+import { plannedApart } from "./expressions.ts";
 import { fieldsBy, quotedFields, recordPattern, splitPadded, surplusOf } from "./quoted-lines.ts";
 import type { Layer, Reader } from "./reader.ts";
 import type { TextFiles } from "./text-files.ts";
@@ -31,17 +32,20 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
     ...(unused.length > 0 ? [sql`WHEN NOT ${blank(unused)} THEN ${wrongRow("a value outside the columns")}`] : []),
     ...renamedHeaderCheck(format, row),
   ];
-  const trimmed = cells.slice(0, width).map((cell) => sql`${trimmedOrNull(cell)} AS ${cell}`);
+  // Under new names, since DuckDB takes quadratic time over `* REPLACE`.
+  const trimmed = plannedApart(fieldNames(width).map(trimmedOrNull)).map((value, at) => sql`${value} AS trimmed${at}`);
 
   return {
     ...scanner(format, cells, files),
     layers: [
       ...(parser ? cellsOfLines(format, files) : []),
       ...headerRequirement(format, files),
-      { select: sql`* REPLACE (${join(trimmed)})`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
+      { select: sql`*, ${join(trimmed)}`, where: sql`CASE ${join(checks, " ")} ELSE true END` },
     ],
-    columns: decodeByName(columns, format.fields, ({ name, type }, field) =>
-      decodeScalar(fieldName(field.index), field, type, name),
+    columns: plannedApart(
+      decodeByName(columns, format.fields, ({ name, type }, field) =>
+        decodeScalar(sql`trimmed${field.index}`, field, type, name),
+      ),
     ),
   };
 }

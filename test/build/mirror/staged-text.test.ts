@@ -1,5 +1,5 @@
 // The mirror reads text that DuckDB cannot stream.
-import { readFileSync, writeFileSync } from "node:fs";
+import { appendFileSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
@@ -50,6 +50,18 @@ test.each([
   lake.write(DAYS[0], "odd", body);
   const [problem] = (await lake.build()).problems;
   expect(problem.message).toContain(`${lake.pathOf(DAYS[0], "odd")} cannot be read`);
+});
+
+test("a zstd file of many blocks is mended whole", async () => {
+  const file = join(scratch(), "data.zst");
+  const db = await duckdb();
+  await db.run(`COPY (FROM range(100000)) TO '${file}' (FORMAT csv, HEADER false, COMPRESSION zstd)`);
+  appendFileSync(file, ZSTD);
+  await prepareText(file, file, { kind: "json", dialect: "openx" });
+  const lines = `read_csv('${file}', columns = {line: 'VARCHAR'}, quote = '', auto_detect = false)`;
+  expect(await db.rows(`SELECT count(*)::INTEGER AS count, last(line) AS line FROM ${lines}`)).toEqual([
+    { count: 100_001, line: '7 "bot\ufffd"' },
+  ]);
 });
 
 test("the mirror and a small table's view mend any bytes alike", async () => {

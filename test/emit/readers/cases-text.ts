@@ -133,6 +133,11 @@ export const CSV_CASES = {
     data: ['"a""b","c\\"d"', '"x,y",""', '"""a""","{""k"":""""}"', raw`"{\"k\":\"\",\"n\":1}",\N`, raw`"C:\tmp","x\\y"`, "short", "1,2,3", ",", '""'].join("\n"),
     rows: [['a"b', 'c"d'], ["x,y", ""], ['"a"', '{"k":""}'], ['{"k":"","n":1}', "N"], ["C:tmp", "x\\y"], ["short", null], ["1", "2"], ["", ""], ["", null]],
   },
+  "lines that start and end with a quote": {
+    columns: PAIR,
+    data: ['"a","b"', '"",""', '",",","', '"only"', '"1","2","3"', '"a"",""b"', '"a"",""b","c"', '"x",y,"z"', raw`"a\",\"b","c"`].join("\n"),
+    rows: [["a", "b"], ["", ""], [",", ","], ["only", null], ["1", "2"], ['a","b', null], ['a","b', "c"], ["x", "y"], ['a","b', "c"]],
+  },
   "other characters": {
     columns: PAIR, serde: { separatorChar: "\t", quoteChar: "'", escapeChar: "^" }, parameters: { "skip.header.line.count": "1" },
     data: "\ufeffa\tb\r\n'x\ty'\t'it^'s \\ \"'\r\n", rows: [["x\ty", "it's \\ \""]],

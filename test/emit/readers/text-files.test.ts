@@ -98,6 +98,12 @@ test("a table of 3,000 columns", async () => {
   );
 }, 120_000);
 
+test("a crawled table of 300 columns", async () => {
+  const row = times(300, (index) => (index % 2 ? ` x${index}` : `${index}`));
+  const lake = await crawl({ "t/a.csv": `${times(300, (index) => `c${index}`)}\n${row}\n` });
+  expect((await lake.rows("t"))[0].map(String)).toEqual(row.map((cell) => cell.trim()));
+});
+
 // With one thread, DuckDB misses a quote that is left open in a scan of three files.
 const OPEN_QUOTES = ['2,"open\n3,z\n', '"2,open\n3,z\n'];
 
