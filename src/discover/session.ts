@@ -12,6 +12,7 @@ import type { AwsOptions } from "../storage/aws/settings.ts";
 import { createStore } from "../storage/create-store.ts";
 import type { Store } from "../storage/store.ts";
 import { type CachedListOptions, listCached } from "./listing/cached-listing.ts";
+import { learnAvroSchemas } from "./metadata/avro-headers.ts";
 import { type FileTypeOptions, learnFileTypes } from "./metadata/parquet/file-types.ts";
 import { checkZstdEnds } from "./metadata/zstd-ends.ts";
 import { findInSources } from "./sources/find-in-sources.ts";
@@ -69,7 +70,7 @@ export class Session {
     return this.#cache.memo(locations);
   }
 
-  /** The table with its Parquet files' types, where reading footers is worth it. Throws if a zstd file is cut off. */
+  /** The table with its Avro files' schemas, and its Parquet files' types where that is worth it. Throws if a zstd file is cut off. */
   async withFileTypes(
     table: TableSnapshot,
     options: FileTypeOptions,
@@ -77,7 +78,8 @@ export class Session {
   ): Promise<TableSnapshot> {
     const locations = [table.definition.location, ...table.buckets.map(({ name }) => `s3://${name}`)];
     const memo = () => this.memo(locations);
-    return learnFileTypes(await checkZstdEnds(table, context, memo), context, memo, options);
+    const checked = await checkZstdEnds(table, context, memo);
+    return learnFileTypes(await learnAvroSchemas(checked, context, memo), context, memo, options);
   }
 
   /** One table's definition, in any letter case. Live Glue is asked last, and for that table alone. */

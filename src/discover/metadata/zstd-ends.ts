@@ -2,14 +2,14 @@
 //
 // A zstd file (RFC 8878) is a run of frames, and a frame is a run of blocks. Each block's header gives its size and says
 // whether it is the last, so a whole file can be followed from header to header to exactly its end, with no unpacking.
-import pMap from "p-map";
 import type { Memo } from "../../cache/cache.ts";
-import { memoised, type ObjectVersion, READS_AT_ONCE } from "../../cache/memoised.ts";
+import { memoised, type ObjectVersion } from "../../cache/memoised.ts";
 import { textCodecOf } from "../../model/codecs.ts";
-import { CatalogError, messageOf } from "../../model/errors.ts";
+import { CatalogError } from "../../model/errors.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 import type { Store } from "../../storage/store.ts";
 import type { DiscoveryContext } from "../sources/source.ts";
+import { optionalReads } from "./optional-reads.ts";
 
 /** So many headers in a row, found without knowing where they start, arise by chance in about one cut in ten million. */
 const BLOCKS_TO_FIND = 4;
@@ -18,8 +18,6 @@ const MAX_BLOCK_BYTES = 128 * 1024;
 const TAIL_BYTES = [2 * MAX_BLOCK_BYTES, 5 * MAX_BLOCK_BYTES];
 /** Where the tail does not settle it, the file is read in pieces of this size. */
 const PIECE_BYTES = 1024 * 1024;
-/** After so many failed reads, such as refusals, the remaining files are left unread. */
-const MOST_FAILURES = 8;
 
 const FRAME_MAGIC = 0xfd2fb528;
 /** Frames that hold no data start with this, but for its lowest four bits. */
@@ -43,29 +41,18 @@ export async function checkZstdEnds(
 
   const memo = await openMemo();
   const cut: string[] = [];
-  const faults: string[] = [];
-  async function check(object: ObjectVersion): Promise<void> {
-    if (faults.length >= MOST_FAILURES) return;
-    try {
-      if (!(await memoised(memo, "zstd-end", object, () => isWhole(object, store)))) cut.push(object.path);
-    } catch (error) {
-      signal?.throwIfAborted();
-      faults.push(messageOf(error));
-    }
-  }
-  await pMap(objects, check, { concurrency: READS_AT_ONCE });
+  const reads = optionalReads(signal);
+  await reads.each(objects, async (object) => {
+    if (!(await memoised(memo, "zstd-end", object, () => isWhole(object, store)))) cut.push(object.path);
+  });
 
   if (cut.length > 0) {
     const others = cut.length > 1 ? ` Of the table's zstd files, ${cut.length} are so.` : "";
     const message = `${cut.sort()[0]} is cut off, or is not zstd; write it again, or remove it.${others}`;
     throw new CatalogError("unreadable-file", message);
   }
-  const notes = table.notes.filter(({ code }) => code !== "ends-unread");
-  if (faults.length > 0) {
-    const risk = "So a zstd file that is cut off would not be noticed, and would give only the rows before the cut.";
-    notes.push({ code: "ends-unread", message: `${faults.sort()[0]} ${risk}` });
-  }
-  return { ...table, notes };
+  const risk = "So a zstd file that is cut off would not be noticed, and would give only the rows before the cut.";
+  return { ...table, notes: reads.noted(table.notes, "ends-unread", risk) };
 }
 
 async function isWhole({ path, size }: ObjectVersion, store: Store): Promise<boolean> {
