@@ -68,12 +68,12 @@ export async function waitFor(
       }
     }
     if (running.length === 0) return;
+    for (const target of running) if (!announced.has(target)) onWaiting?.(target);
+    for (const target of running) announced.add(target);
     if (Date.now() >= deadline) {
       const message = `gave up waiting for ${running.join(" and ")}, still running; try later or raise --wait-timeout.`;
       throw new CatalogError("wait-timeout", message);
     }
-    for (const target of running) if (!announced.has(target)) onWaiting?.(target);
-    for (const target of running) announced.add(target);
     await sleep(Math.max(0, Math.min(pause, deadline - Date.now())), undefined, { signal });
   }
 }
