@@ -41,6 +41,8 @@ export async function withBuildEngine<T>(folder: string, use: (connections: Conn
     checkpoint_threshold: "1TB",
     // Nearly every statement is one task. Whenever a worker took it, the calling thread would spin until it was done.
     threads: "1",
+    // A listing's rows are then compressed as they come, beside other work, and not all at the end.
+    write_buffer_row_group_count: "1",
     temp_directory: join(folder, "spill"),
   });
   const others: DuckDBConnection[] = [];

@@ -1,18 +1,15 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
 import pLimit from "p-limit";
-import { name, type Sql, sql, text } from "../duckdb/sql.ts";
-import { listingInserts } from "../emit/catalog/listing-tables.ts";
+import type { Sql } from "../duckdb/sql.ts";
 import type { EmitOptions } from "../emit/options.ts";
-import { tableStatements } from "../emit/views/table-objects.ts";
 import { CatalogError, messageOf } from "../model/errors.ts";
 import { foldName } from "../model/names.ts";
-import { type CatalogTable, countFiles } from "../model/snapshot.ts";
+import { countFiles } from "../model/snapshot.ts";
+import { BEGIN, COMMIT, callsOf, objectStatements, rowStatements, type Statement, type TableToWrite } from "./calls.ts";
 import { releaseMemory } from "./memory.ts";
 
 /** Past this many waiting files, `add` waits for DuckDB. */
 const MOST_WAITING_FILES = 100_000;
-/** Statements go to DuckDB in calls of about this size. */
-const CHARACTERS_PER_CALL = 500_000;
 
 /** DuckDB needs ten times a call's size to parse it, so we free what memory we can before a call this large. */
 const CHARACTERS_BEFORE_GC = 20_000_000;
@@ -21,18 +18,10 @@ const CHARACTERS_BEFORE_GC = 20_000_000;
 const TABLE_FAULT =
   /^.*\b(Binder|Parser|Catalog|Conversion|Invalid Input|Invalid type|Out of Range|Not implemented) Error:/;
 
-interface Call {
-  readonly sql: Sql;
-  readonly values?: string[];
-}
-
-type Statement = Sql | Call;
-
-interface QueuedTable {
-  readonly table: CatalogTable;
+interface QueuedTable extends TableToWrite {
   readonly refused: (error: CatalogError) => void;
-  /** Run before the table's own statements, and undone with them. */
-  readonly first: readonly Sql[];
+  /** An idle queue, whose connection takes the table's rows while this one parses its macros. */
+  readonly helper?: WriteQueue;
 }
 
 export interface WriterOptions extends EmitOptions {
@@ -70,7 +59,7 @@ export class WriteQueue {
 
   /** Runs statements that must succeed. */
   run(statements: Iterable<Sql>): Promise<void> {
-    return this.between(() => this.#transact(statements));
+    return this.between(() => this.#execute(BEGIN, statements, COMMIT));
   }
 
   async add(job: QueuedTable): Promise<void> {
@@ -106,24 +95,48 @@ export class WriteQueue {
 
   /** If DuckDB refuses the batch, tries each half again, until only the table at fault is left out. */
   async #write(jobs: readonly QueuedTable[]): Promise<void> {
+    const helper = jobs.length === 1 ? jobs[0]?.helper : undefined;
+    const [objects, rows] = [objectStatements(jobs, this.#options), rowStatements(jobs)];
     try {
-      await this.#transact(statementsOf(jobs, this.#options));
+      if (helper) await helper.between(() => this.#writeWith(helper, objects, rows));
+      else await this.#execute(BEGIN, objects, rows, COMMIT);
       for (const { table } of jobs) this.writtenSchemas.add(foldName(table.schema));
     } catch (cause) {
       if (!(cause instanceof CatalogError || TABLE_FAULT.test(messageOf(cause)))) throw cause;
-      // This fails only where the fault came before BEGIN ran.
-      await this.#connection.run("ROLLBACK").catch(() => {});
+      await this.#rollBack();
       if (jobs.length === 1) return jobs[0]?.refused(cause instanceof CatalogError ? cause : rejection(cause));
       await this.#write(jobs.slice(0, jobs.length >> 1));
       await this.#write(jobs.slice(jobs.length >> 1));
     }
   }
 
+  /** Two transactions side by side. Neither is committed until both have succeeded. */
+  async #writeWith(helper: WriteQueue, objects: Iterable<Statement>, rows: Iterable<Statement>): Promise<void> {
+    const parts = [helper.#execute(BEGIN, rows), this.#execute(BEGIN, objects)];
+    await Promise.allSettled(parts);
+    try {
+      await Promise.all(parts);
+      await this.#execute(COMMIT);
+    } catch (error) {
+      await helper.#rollBack();
+      throw error;
+    }
+    // It is too late to leave the table out, so a fault here ends the build.
+    await helper.#execute(COMMIT).catch((error) => {
+      this.#failure ??= { error };
+    });
+  }
+
+  async #rollBack(): Promise<void> {
+    // This fails only where the fault came before BEGIN ran.
+    await this.#connection.run("ROLLBACK").catch(() => {});
+  }
+
   /** DuckDB works on another thread, so each call's text is made while the one before it runs. */
-  async #transact(statements: Iterable<Statement>): Promise<void> {
+  async #execute(...groups: Iterable<Statement>[]): Promise<void> {
     let running: Promise<unknown> | undefined;
     try {
-      for (const call of this.#callsOf(statements)) {
+      for (const call of callsOf(groups, this.#options.onStatement)) {
         await running;
         if (this.#failure) throw this.#failure.error;
         if (call.sql.length > CHARACTERS_BEFORE_GC) await releaseMemory(this.#connection);
@@ -137,40 +150,6 @@ export class WriteQueue {
     } finally {
       await running;
     }
-  }
-
-  /** Joins statements into few calls. Listing keeps this thread busy, so DuckDB waits a while for each new call. */
-  *#callsOf(statements: Iterable<Statement>): Generator<Call> {
-    let joined: Sql | undefined = sql`BEGIN`;
-    for (const statement of statements) {
-      const call: Call = typeof statement === "string" ? { sql: statement } : statement;
-      this.#options.onStatement?.(call.sql);
-      if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_PER_CALL)) {
-        yield { sql: joined };
-        joined = undefined;
-      }
-      if (call.values || call.sql.length > CHARACTERS_PER_CALL) yield call;
-      else joined = joined ? sql`${joined};\n${call.sql}` : call.sql;
-    }
-    yield { sql: joined ? sql`${joined};\nCOMMIT` : sql`COMMIT` };
-  }
-}
-
-function* statementsOf(jobs: readonly QueuedTable[], options: EmitOptions): Generator<Statement> {
-  // DuckDB takes half a millisecond over any statement, so a schema's is not repeated.
-  const schemas = new Set<Sql>();
-  for (const { table, first } of jobs) {
-    yield* first;
-    // Taken off the list, so that a large one is freed once it has run.
-    const statements = tableStatements(table, options);
-    const schema = sql`CREATE SCHEMA IF NOT EXISTS ${name(table.schema)}`;
-    if (schemas.has(schema) && statements[0] === schema) statements.shift();
-    schemas.add(schema);
-    while (statements.length > 0) yield statements.shift() as Sql;
-  }
-  for (const { statement, texts } of listingInserts(jobs.map((job) => job.table))) {
-    if (texts.every((json) => json.length < CHARACTERS_PER_CALL)) yield statement(text);
-    else yield { sql: statement((_, index) => sql`$${index + 1}::VARCHAR`), values: [...texts] };
   }
 }
 

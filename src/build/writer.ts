@@ -8,8 +8,8 @@ import { WriteQueue, type WriterOptions } from "./write-queue.ts";
 
 /** Each busy connection takes one of Node's four worker threads, and looking up a host needs one too. */
 const MOST_CONNECTIONS = 3;
-/** A table this large waits for the others to be written, since its statements decide the build's peak memory. */
-const FILES_WRITTEN_ALONE = 20_000;
+/** Such a table waits for the others, since its statements decide the build's peak memory, and then has two connections. */
+const LARGE_TABLE_FILES = 20_000;
 
 /**
  * Writes tables into the draft while the next ones are being listed. DuckDB runs a connection's statements on one
@@ -61,8 +61,11 @@ export class Writer {
    * called, at the latest before `drain` ends.
    */
   async add(table: CatalogTable, refused: (error: CatalogError) => void, first: readonly Sql[] = []): Promise<void> {
-    if (countFiles(table.partitions) >= FILES_WRITTEN_ALONE) await this.drain();
-    await this.#queueFor(foldName(table.schema)).add({ table, refused, first });
+    const isLarge = countFiles(table.partitions) >= LARGE_TABLE_FILES;
+    if (isLarge) await this.drain();
+    const queue = this.#queueFor(foldName(table.schema));
+    const helper = isLarge ? this.#queues.find((other) => other !== queue) : undefined;
+    await queue.add({ table, refused, first, helper });
   }
 
   async drain(): Promise<void> {

@@ -40,6 +40,24 @@ test("several connections write the tables of one schema and of many, each whole
   );
 });
 
+test("a large table's rows and objects, written side by side, stand or fall together", async () => {
+  const lake = await awsLake();
+  const count = 20_000;
+  const keyAt = (index) => `${index < count ? "bad" : "good"}/${String(index).padStart(5, "0")}`;
+  lake.aws.addBucket("large", { generated: { count: 2 * count, keyAt, body: "data", modified: 0 } });
+  for (const name of ["bad", "good"]) lake.table(`db.${name}`, [], { location: `s3://large/${name}/` });
+  lake.table("db.small");
+  expect((await lake.build()).problems).toMatchObject([{ table: "bad", code: "rejected-by-duckdb" }]);
+  expect(await lake.rows("SELECT table_name, count(*)::INT AS n FROM _catalog.files GROUP BY ALL ORDER BY 1")).toEqual([
+    { table_name: "good", n: count },
+    { table_name: "small", n: 1 },
+  ]);
+  expect(await lake.column("SELECT table_name FROM _catalog.tables ORDER BY 1")).toEqual(["good", "small"]);
+  expect(await lake.column("SELECT view_name FROM duckdb_views() WHERE view_name IN ('bad', 'good')")).toEqual([
+    "good",
+  ]);
+});
+
 test("a file whose engine is left open is whole, and free for readers and writers", async () => {
   const lake = await awsLake();
   lake.table("db.t");
