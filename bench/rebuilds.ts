@@ -11,26 +11,32 @@ import type { Suite } from "./suite.ts";
 const TABLES_OF_TARGETS = 10_000;
 
 const suite: Suite = (bench) => {
-  async function manyTablesCase() {
-    const tables = 50 * bench.scaled(40, 2);
+  /** A first build by `command`, an unchanged rebuild and a refresh of one table. */
+  async function threeRuns(tables, command, out) {
     const kinds = ["projected", "registered", "flat", "daily"];
     const specs = manyTables(tables, 50, (index) => ({ layout: kinds[Math.floor(index / 50) % 4], files: 30 }));
     const lake = await startLake(bench, specs);
     const folder = bench.folder();
     async function run(...args) {
-      const { cpuMs, stdout } = await glueDuckdb([...args, "--json"], lake, {
+      const { cpuMs, stdout } = await glueDuckdb([...args, "--out", out, "--json"], lake, {
         cwd: folder,
         env: { XDG_CACHE_HOME: folder },
       });
-      return { ms: cpuMs, report: JSON.parse(stdout), bytes: statSync(join(folder, "catalog.duckdb")).size };
+      return { ms: cpuMs, report: JSON.parse(stdout), bytes: statSync(join(folder, out)).size };
     }
-    const first = await run("build");
-    const rebuild = await run("build");
+    const first = await run(command);
+    const rebuild = await run(command);
     const refresh = await run("refresh", "db0.t0");
     assert.deepEqual(
       [first, rebuild, refresh].map(({ report }) => report.counts.files),
       [30 * tables, 30 * tables, 30],
     );
+    return { first, rebuild, refresh };
+  }
+
+  async function manyTablesCase() {
+    const tables = 50 * bench.scaled(40, 2);
+    const { first, rebuild, refresh } = await threeRuns(tables, "build", "catalog.duckdb");
     const name = `${count(tables)} small tables, CPU time`;
     const target = (atLeast) => (tables >= TABLES_OF_TARGETS ? { atLeast } : {});
     return [
@@ -45,7 +51,21 @@ const suite: Suite = (bench) => {
     ];
   }
 
-  return [{ name: "many-tables", run: manyTablesCase }];
+  /** Every session runs the whole script, so one of many more tables is of no use. */
+  async function scriptCase() {
+    const tables = 200;
+    const { first, rebuild, refresh } = await threeRuns(tables, "attach", "init.sql");
+    const name = `a script of ${tables} small tables, CPU time`;
+    return [
+      { name: `${name}: an unchanged rebuild over the first build`, ...ratio({ rebuild, first }) },
+      { name: `${name}: refresh of one table over the first build`, ...ratio({ refresh, first }) },
+    ];
+  }
+
+  return [
+    { name: "many-tables", run: manyTablesCase },
+    { name: "script", run: scriptCase },
+  ];
 };
 
 export default suite;
