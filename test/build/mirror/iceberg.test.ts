@@ -9,7 +9,8 @@ import { inFile } from "../lakes.ts";
 
 test("an Iceberg table keeps its column order, and a new delete fetches only the file that it concerns", async () => {
   const fields = [field(1, "region", "string"), field(2, "id", "int")];
-  const table = await icebergTable({ schemas: [fields], specs: [[part(1, "identity", "region", "string")]] });
+  const specs = [[part(1, "identity", "region", "string"), part(2, "bucket[1]", "id_bucket")]];
+  const table = await icebergTable({ schemas: [fields], specs });
   const folder = scratch();
   const [out, json] = [join(folder, "catalog.duckdb"), join(folder, "glue.json")];
   const build = (manifests) => {
@@ -20,7 +21,7 @@ test("an Iceberg table keeps its column order, and a new delete fetches only the
     return buildCatalog({ out, glueJson: [json], cache: false, mirror: ["db"] });
   };
   const write = (region) =>
-    table.data(`SELECT '${region}' AS region, range::INT AS id FROM range(2)`, { partition: [region] });
+    table.data(`SELECT '${region}' AS region, range::INT AS id FROM range(2)`, { partition: [region, 0] });
   const [eu, us] = [await write("eu"), await write("us")];
   const data = table.manifest([eu, us]);
   expect((await build([data])).mirror).toMatchObject({ fetchedFiles: 2 });
@@ -32,4 +33,5 @@ test("an Iceberg table keeps its column order, and a new delete fetches only the
     ["us", 0],
     ["us", 1],
   ]);
+  expect(await inFile(out, "SELECT region FROM db.t(id := 0)")).toEqual([{ region: "us" }]);
 });
