@@ -16,8 +16,10 @@ export function plain(value, type) {
   if (value === null) return null;
   switch (type.kind) {
     case "double":
+      return String(Number(Number(value).toPrecision(12)));
     case "real":
-      return String(Number(Number(value).toPrecision(type.kind === "real" ? 6 : 12)));
+      // Trino sends a real's shortest digits, and DuckDB those of the double that holds it.
+      return String(Number(Math.fround(value).toPrecision(6)));
     case "decimal":
       return value.replace(/^(-?)\./, "$10.");
     case "timestamp":

@@ -65,9 +65,14 @@ function floatText(value: Value, finite: (value: Value) => Value, zero = "0E0"):
   });
 }
 
+/** From 2^53 to 2^63, Java 17 prints more digits than the shortest: all of the integer's but the last one or two. */
+const DROPPED_UNIT = "CASE WHEN abs($1) < pow(2, 58) THEN 1 WHEN abs($1) < pow(2, 61) THEN 10 ELSE 100 END";
+const WHOLE_DIGITS = `WHEN abs($1) >= pow(2, 53) AND abs($1) < pow(2, 63)
+ THEN ((CAST(abs($1) AS BIGINT) + ${DROPPED_UNIT} // 2) // ${DROPPED_UNIT} * ${DROPPED_UNIT}) || '.'`;
+
 /** The shortest digits that give the number back, as `1.25E3`. DuckDB prints those digits as `1250.0` or `1.25e+20`. */
 function scientific(value: Value): Value {
-  const shown = template(VARCHAR, "CAST(abs($1) AS VARCHAR)", value);
+  const shown = template(VARCHAR, `CASE ${WHOLE_DIGITS} ELSE CAST(abs($1) AS VARCHAR) END`, value);
   const digits = template(VARCHAR, "trim(replace(split_part($1, 'e', 1), '.', ''), '0')", shown);
   const exponent = template(
     INTEGER,

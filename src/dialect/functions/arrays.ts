@@ -90,7 +90,7 @@ export function joined(list: Value, separator: Value, forNull?: Value): Value {
 function slice(list: Value, start: Value, length: Value): Value {
   const from = template(
     BIGINT,
-    "CASE WHEN $2 > 0 THEN $2 WHEN $2 >= - len($1) THEN len($1) + $2 + 1 WHEN $2 < 0 THEN len($1) + 1 END",
+    "CASE WHEN $2 > 0 THEN $2 WHEN $2 >= 0 - len($1) THEN len($1) + $2 + 1 WHEN $2 < 0 THEN len($1) + 1 END",
     list,
     start,
   );

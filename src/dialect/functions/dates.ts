@@ -86,13 +86,13 @@ function dateDiff(written: Value, from: Value, to: Value): Value {
   const [start, end] = unify([from, to], "date_diff").values as [Value, Value];
   const { milliseconds, months, isPartOfDay } = unitOf(written, start);
   const zone = zoneOf(start);
-  // Both are seen in the first one's zone.
+  // Both are seen in the first one's zone, or in UTC if they are finer than milliseconds.
+  const isFine = precisionOf(start.type) > MILLISECONDS;
   const seen = (time: Value) => {
     if (time.type.kind !== "timestamptz") return time;
-    if (isPartOfDay || (milliseconds && !hasRegion(start))) return clockOf(atZone(time, UTC));
+    if (isFine || isPartOfDay || (milliseconds && !hasRegion(start))) return clockOf(atZone(time, UTC));
     if (zone !== undefined) return clockOf(atZone(time, zone));
-    const type: Type = { kind: "timestamp", precision: time.type.precision };
-    return template(type, "make_timestamp(epoch_us($1) + $2 * 60000000)", time, offsetOf(start));
+    return template(TIMESTAMP, "make_timestamp(epoch_us($1) + $2 * 60000000)", time, offsetOf(start));
   };
   const [a, b] = [start, end].map((time) =>
     time.type.kind === "date" ? time : roundTime(seen(time), MILLISECONDS, "down"),

@@ -18,8 +18,14 @@ function arithmetic(operator: string, left: Value, right: Value): Value {
   if (!isInteger(type) || !"/%".includes(operator)) return template(type, `($1 ${operator} $2)`, a, b);
   if (operator === "/") return divided(type, a, b, (x, y) => sql`(${x} // ${y})`);
   // In DuckDB the lowest integer overflows when its remainder by -1 is taken.
-  const divisor = (y: Sql) => (Number(b.constant) > 0 ? y : sql`CASE WHEN ${y} = -1 THEN - ${y} ELSE ${y} END`);
+  const divisor = (y: Sql) => (Number(b.constant) > 0 ? y : sql`CASE WHEN ${y} = -1 THEN 0 - ${y} ELSE ${y} END`);
   return divided(type, a, b, (x, y) => sql`(${x} % ${divisor(y)})`);
+}
+
+/** DuckDB 2.0 works out a negated constant as it binds, and so raises its error even in an arm that no row takes. */
+function negated(value: Value): Value {
+  const mayFail = value.uses === 0 && value.constant === undefined;
+  return template(value.type, mayFail ? `CAST($1 * -1 AS ${duckdbType(value.type)})` : "(- $1)", value);
 }
 
 /** Before 2.0, DuckDB divides by zero to NULL. */
@@ -111,7 +117,7 @@ const inDuckdb = (name: string) => DUCKDB_NAMES[name] ?? name;
 export const NUMBERS: readonly Row[] = [
   ...[..."+-*/%"].map((sign) => fn(`${sign}(number, number)`, ([a, b]) => arithmetic(sign, a, b))),
   fn("+(number)", ([value]) => value),
-  fn("-(number)", "(- $1)"),
+  fn("-(number)", ([value]) => negated(value)),
   fn("mod(number, number)", ([a, b]) => arithmetic("%", a, b)),
   fn("abs(number)", "abs($1)"),
   fn("sign(number)", ([value]) => {

@@ -36,7 +36,7 @@ function substring(value: Value, start: Value, length?: Value): Value {
   }
   const taken = length ? "CASE WHEN $3 > 0 THEN least($3, length($1)) WHEN $3 <= 0 THEN 0 END" : "length($1)";
   const from =
-    "CASE WHEN $2 <> 0 AND $2 BETWEEN - length($1) AND length($1) THEN $2 WHEN $2 IS NOT NULL THEN length($1) + 1 END";
+    "CASE WHEN $2 <> 0 AND $2 BETWEEN 0 - length($1) AND length($1) THEN $2 WHEN $2 IS NOT NULL THEN length($1) + 1 END";
   return template(VARCHAR, `substr($1, ${from}, ${taken})`, ...args);
 }
 
