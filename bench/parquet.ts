@@ -23,21 +23,26 @@ const COLUMNS = [
   ["seen", "timestamp", "TIMESTAMP '2026-01-01' + to_seconds(i)"],
   ["sent", "timestamp", "make_timestamptz(1767225600000000 + i * 1000000)"],
 ];
+const NESTED_COLUMNS = [
+  ["sizes", "array<bigint>", "[i, i % 7, i % 100]"],
+  ["labels", "array<string>", "['user-' || i % 5000, 'new']"],
+  ["tags", "map<string,string>", "MAP {'team': 'team-' || i % 50, 'stage': 'live'}"],
+];
 const SCAN = (from) => `SELECT bit_xor(hash(COLUMNS(*))) FROM ${from}`;
 
 /** Writes the rows in order into so many files, and loads the view `bench.t` over them. */
-async function prepare(db, folder, rows, files) {
+async function prepare(db, folder, rows, files, written) {
   const location = join(folder, "t");
   mkdirSync(location);
   const paths = Array.from({ length: files }, (_, file) => join(location, `part-${file}`));
-  const values = COLUMNS.map(([name, , value]) => `${value} AS ${name}`);
+  const values = written.map(([name, , value]) => `${value} AS ${name}`);
   const each = Math.ceil(rows / files);
   for (const [file, path] of paths.entries()) {
     const range = `range(${file * each}, ${(file + 1) * each})`;
     await db.run(`COPY (SELECT ${values} FROM ${range} t(i)) TO ${quote(path)} (FORMAT parquet)`);
   }
   if (statSync(paths[0]).size >= LARGE_FILE_BYTES !== (files === 1)) throw new Error("The files have the wrong size.");
-  const columns = Object.fromEntries(COLUMNS.map(([name, type]) => [name, type]));
+  const columns = Object.fromEntries(written.map(([name, type]) => [name, type]));
   const catalog = join(folder, "catalog.json");
   writeFileSync(catalog, JSON.stringify(tableRecord({ DatabaseName: "bench", name: "t", location, columns })));
   await db.run("SET TimeZone = 'UTC'");
@@ -63,18 +68,26 @@ async function compare(db, name, query, plainReader) {
 
 const suite: Suite = (bench) => {
   const rows = bench.scaled(10_000_000, FEWEST_ROWS);
-  const over = (files, measure) => async () => {
-    const db = await openDuckDB();
-    try {
-      const plainReader = await prepare(db, bench.folder(), rows, files);
-      return await measure((name, query) => compare(db, `${name}, ${count(rows)} rows`, query, plainReader));
-    } finally {
-      db.close();
-    }
-  };
+  const over =
+    (files, measure, columns = COLUMNS) =>
+    async () => {
+      const db = await openDuckDB();
+      try {
+        const plainReader = await prepare(db, bench.folder(), rows, files, columns);
+        return await measure((name, query) => compare(db, `${name}, ${count(rows)} rows`, query, plainReader));
+      } finally {
+        db.close();
+      }
+    };
   const lookup = (filter) => (from) => `SELECT id, quantity, price, customer, seen FROM ${from} WHERE ${filter}`;
+  const smallFiles = Math.ceil(rows / 250_000);
+  const scanOfItems = (from) => `SELECT bit_xor(hash(sizes[1], labels[1], tags['team'])) FROM ${from}`;
   return [
-    { name: "small-files", run: over(Math.ceil(rows / 250_000), (measure) => measure("a scan of small files", SCAN)) },
+    { name: "small-files", run: over(smallFiles, (measure) => measure("a scan of small files", SCAN)) },
+    {
+      name: "nested",
+      run: over(smallFiles, (measure) => measure("arrays and a map in small files", scanOfItems), NESTED_COLUMNS),
+    },
     {
       name: "large-file",
       run: over(1, async (measure) => [

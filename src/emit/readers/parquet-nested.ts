@@ -22,7 +22,7 @@ export function planValue(column: ColumnType, stored: StoredType | undefined, pl
   if (isScalar(column)) return planScalar(column, stored, place);
   const { type, convert, parts = [], shape }: ValuePlan & Partial<NestedPlan> = planNested(column, stored, place);
   if (shape && (!stored || (place.mayChange && !needsFooter(column, stored)))) {
-    const error = refusal(column, "varchar", place);
+    const error = refusal(column, sql`'varchar'`, place);
     return { type: shape.type, convert: (value) => shape.read(value, convert, error) };
   }
   // A nested value is rebuilt only where one of its parts changes.

@@ -29,11 +29,11 @@ export function planRecheck(
   context: ScanContext,
 ): ScanPlan {
   const plans = knownColumns(columns, fileTypes, context).map((plan, index): ColumnPlan => {
-    const { name: path, type } = columns[index] as Column;
+    const { name: path, type, hidden } = columns[index] as Column;
     // DuckDB's error shows the UNION, and so the names of its members.
     const notice = `column ${path}${context.share(ADVICE)}`;
     // The other columns check themselves, and any type can be read as text.
-    const asked = "trusted" in plan ? strictly(plan.trusted, notice, context.share) : sql`TEXT`;
+    const asked = "trusted" in plan && !hidden ? strictly(plan.trusted, notice, context.share) : sql`TEXT`;
     return { alias: `c${index}`, type: asked, value: sql`c${index}::TEXT::${typeSql(type)}` };
   });
   return { plans, scanned: sql`*, file_row_number`, layers: [{ select: sql`*`, where: sql`file_row_number < 0` }] };

@@ -10,7 +10,7 @@ import type { SchemaEntry } from "./parquet-schema.ts";
 import { type ColumnPlan, failing, inUtcOr, type ScanContext, type ScanPlan } from "./parquet-values.ts";
 
 const TOO_DEEP = text(
-  ` nests arrays or maps over ${MOST_CHECKED_LISTS} deep, so it is read only where a build has seen the file's footer; rebuild with the right to read the table's objects, and without --fresh.`,
+  ` nests arrays or maps over ${MOST_CHECKED_LISTS} deep, so it is read only where a build has seen the file's footer; build with --analyze and the right to read objects, and without --fresh.`,
 );
 
 /**

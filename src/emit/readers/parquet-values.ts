@@ -103,7 +103,7 @@ function asCount(column: ScalarType, stored: StoredScalar, place: Place): ValueP
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {
   const footerMayHelp = !stored && (column.kind === "bigint" || isText(column));
   const advice = footerMayHelp ? ", or try a build with --analyze" : "";
-  const refuse = (tag: Sql) => refusal(column, stored && !place.mayChange ? describe(stored) : { tag }, place, advice);
+  const refuse = (tag: Sql) => refusal(column, stored && !place.mayChange ? describe(stored) : tag, place, advice);
   return {
     type: unionOf(column, place, place.path),
     convert: (value) => fromUnion(value, column, place, refuse),
@@ -122,21 +122,13 @@ export function failing(column: ColumnType, error: Sql): ValuePlan {
   };
 }
 
-function describe(stored: StoredType): string {
-  return (isScalar(stored) && stored.shownAsText) || describeType(stored);
+function describe(stored: StoredType): Sql {
+  return text((isScalar(stored) && stored.shownAsText) || describeType(stored));
 }
 
-/** `fileType` is the file's type, or an expression that gives it. */
-export function refusal(
-  column: ColumnType,
-  fileType: string | { tag: Sql },
-  { path, pathSql }: Place,
-  advice = "",
-): Sql {
+/** `fileType` gives the file's type. */
+export function refusal(column: ColumnType, fileType: Sql, { path, pathSql }: Place, advice = ""): Sql {
   const is = ` is ${describeType(column)}, but the file has `;
-  const ending = `; correct either one${advice}.`;
-  const [before, after] =
-    typeof fileType === "string" ? [is + fileType + ending, sql``] : [is, sql`, ${fileType.tag}, ${text(ending)}`];
-  const start = pathSql ? sql`': column ', ${pathSql}, ${text(before)}` : text(`: column ${path}${before}`);
-  return sql`error(concat(filename, ${start}${after}))`;
+  const start = pathSql ? sql`': column ', ${pathSql}, ${text(is)}` : text(`: column ${path}${is}`);
+  return sql`error(concat(filename, ${start}, ${fileType}, ${text(`; correct either one${advice}.`)}))`;
 }
