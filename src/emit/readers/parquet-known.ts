@@ -6,6 +6,7 @@ import {
   isScalar,
   listDepth,
   MOST_CHECKED_LISTS,
+  needsFooter,
   readsPlainly,
   type StoredField,
   type StoredType,
@@ -54,7 +55,8 @@ export function knownColumns(
     const stored = typeOf(path) ?? type;
     const place = { ...context, path, depth: 0 };
     const tooDeep = listDepth(type) > MOST_CHECKED_LISTS;
-    if (readsPlainly(type, stored, context.bytesAsText) && (tooDeep || !containsType(type, isAmbiguous))) {
+    const isPlain = readsPlainly(type, stored, context.bytesAsText) && !needsFooter(type, stored);
+    if (isPlain && (tooDeep || !containsType(type, isAmbiguous))) {
       return { trusted: type, ...(type.kind === "decimal" && context.mayChange && { inBranch: filteredAfterCast }) };
     }
     return tooDeep ? refused(type, stored, place) : (asTimestamp(type, stored) ?? planValue(type, stored, place));

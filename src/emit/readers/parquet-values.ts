@@ -5,6 +5,7 @@ import { type ColumnType, containsType, isText } from "../../model/columns.ts";
 import { describeType } from "../../model/hive-types.ts";
 import {
   isScalar,
+  needsFooter,
   readsPlainly,
   type ScalarType,
   type StoredScalar,
@@ -57,10 +58,9 @@ export const inUtcOr = (inUtcSession: Sql, otherwise: Sql) =>
 export function planScalar(column: ScalarType, stored: StoredType | undefined, place: Place): ValuePlan {
   if (!stored) return checked(column, place);
   if (readsPlainly(column, stored, place.bytesAsText) && !isAmbiguous(column)) {
-    const isJson = isScalar(stored) && stored.shownAsText;
-    return place.mayChange && !isJson ? checked(column, place) : plainly(column);
+    return place.mayChange && !needsFooter(column, stored) ? checked(column, place) : plainly(column);
   }
-  if (isText(column) && stored.kind !== "binary") return asText(column, stored, place);
+  if (isText(column) && needsFooter(column, stored)) return asText(column, stored, place);
   if (!isScalar(stored)) return refused(column, stored, place);
   if (stored.shownAsText === "json" && column.kind === "binary") {
     return { type: sql`VARCHAR`, convert: (value) => sql`encode(${value})` };

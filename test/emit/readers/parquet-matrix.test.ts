@@ -10,7 +10,7 @@ describe.each([
   ["top", "unknown", "UTC", ["int64", "double", "decimal_tenths", "text", "date", "nanos_utc"]],
   ["top", "known", "Asia/Tokyo", ["int32", "float", "millis", "micros_utc"]],
   ["list", "unknown", "UTC", ["int32", "text_digits"]],
-  ["nested", "known", "Asia/Tokyo", ["int32", "millis"]],
+  ["list", "known", "Asia/Tokyo", ["int32", "json"]],
   ["nested", "unknown", "America/New_York", ["double", "text_offset", "micros_utc"]],
 ])("at the %s level, with %s file types, in %s", (shape, how, zone, fileTypes) => {
   test.each(fileTypes)("%s under every column type", async (fileType) => {

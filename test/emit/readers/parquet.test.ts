@@ -143,6 +143,13 @@ const CASES = [
     gives: ['{"varchar":"x"}'],
     footer: true,
   },
+  {
+    file: [listOf(scalar({ type: "BYTE_ARRAY", converted_type: "JSON" })), [[{ a: 1 }]]],
+    type: "array<string>",
+    select: "v[1]",
+    gives: ['{"a":1}'],
+    footer: true,
+  },
   { file: [TEXT, ["NULL"]], type: "int", gives: /column v is int, but the file has varchar/ },
   { file: [timestamp("MICROS", false), [MOMENT]], type: "timestamptz", select: "epoch_us(v)", gives: [String(MOMENT)] },
   {

@@ -131,8 +131,9 @@ function judge(columns: readonly Column[], { fields }: Footer): Verdict {
   for (const { name, type, hidden } of columns) {
     const stored = hidden ? undefined : typeOf(name);
     if (!stored) continue;
-    needed ||= needsFooter(type, stored) || listDepth(type) > MOST_CHECKED_LISTS;
-    if (!readsPlainly(type, stored, bytesAsText)) fileTypes.push({ name, type: withoutEvidence(stored) });
+    const isOdd = needsFooter(type, stored);
+    needed ||= isOdd || listDepth(type) > MOST_CHECKED_LISTS;
+    if (isOdd || !readsPlainly(type, stored, bytesAsText)) fileTypes.push({ name, type: withoutEvidence(stored) });
   }
   return { fileTypes: JSON.stringify(fileTypes), needed };
 }
