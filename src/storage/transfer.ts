@@ -9,7 +9,6 @@ import { isS3, splitS3 } from "../model/location.ts";
 import type { Aws } from "./aws/clients.ts";
 import { explainAwsError } from "./aws/errors.ts";
 import { type Repeat, repeater, type SentRequest, wholeBody } from "./aws/shortcut.ts";
-import { encodeForAws } from "./aws/signature.ts";
 import type { Store } from "./store.ts";
 
 export interface Transfer {
@@ -50,7 +49,11 @@ async function save(body: Readable, size: number | undefined, file: string): Pro
   else await pipeline(body, createWriteStream(file));
 }
 
-const encodeKey = (key: string) => encodeForAws(key).replaceAll("%2F", "/");
+/** As SigV4 spells a key in a path. */
+const encodeKey = (key: string) =>
+  encodeURIComponent(key)
+    .replace(/[!'()*]/g, (found) => `%${found.charCodeAt(0).toString(16).toUpperCase()}`)
+    .replaceAll("%2F", "/");
 
 /** Downloads from one bucket without the SDK's middleware. A key's path is `root` and then the key. */
 interface Shortcut {

@@ -1,27 +1,30 @@
 // The SDK's middleware and parsers cost several times as much CPU as a request itself, and a build sends thousands that
 // are alike. Once one has gone through the SDK and shown the address and the headers, later ones use only the client's
-// credentials and connections. Any answer but a plain success is handed to the SDK, with its retries and its errors.
+// signer and connections. Any answer but a plain success is handed to the SDK, with its retries and its errors.
 import { hash } from "node:crypto";
 import type { Readable } from "node:stream";
 import type { S3Client } from "@aws-sdk/client-s3";
-import { type Signable, signerFor } from "./signature.ts";
 
 /** What we use of any service's client. */
 interface Client {
-  readonly config: Pick<S3Client["config"], "credentials" | "requestHandler" | "systemClockOffset">;
+  readonly config: Pick<S3Client["config"], "signer" | "requestHandler" | "systemClockOffset">;
 }
 
 /** The parts of the SDK's own request that we repeat. */
-export interface SentRequest extends Signable {
+export interface SentRequest {
+  readonly method: string;
   readonly protocol: string;
   readonly hostname: string;
   readonly port?: number;
+  readonly path: string;
+  readonly headers: Readonly<Record<string, string>>;
 }
 
 /** How a request differs from the one that it repeats. */
 interface Changes {
   readonly path?: string;
   readonly query?: Record<string, string>;
+  readonly headers?: Record<string, string>;
   readonly body?: string;
 }
 
@@ -33,43 +36,34 @@ export interface Answer<Body> {
 
 export type Repeat = (changes: Changes) => Promise<Answer<Readable>>;
 
+// biome-ignore format: grouped by service
 const REPEATED_HEADERS = [
-  "host",
-  "content-type",
-  "x-amz-target",
-  "x-amz-request-payer",
-  "x-amz-optional-object-attributes",
+  "host", "user-agent", "x-amzn-trace-id",
+  "x-amz-request-payer", "x-amz-optional-object-attributes",
+  "content-type", "x-amz-target",
 ];
 
-/** The region and the service that a request was signed for, and the headers that were signed. */
-const SIGNED_FOR = /\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request, SignedHeaders=([^,]+),/;
+/** The region and the service that a request was signed for. */
+const SIGNED_FOR = /^AWS4-HMAC-SHA256 Credential=.*?\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request,/;
 
-const pick = (headers: SentRequest["headers"], names: readonly string[]) =>
-  Object.fromEntries(Object.entries(headers).filter(([name]) => names.includes(name)));
-
-/** Sends requests like `sent`, which came from this client. Nothing unless we would sign that just as the SDK did. */
+/** Sends requests like `sent`, which came from this client. Nothing where that had a rarer kind of signature. */
 export async function repeater(client: Client, sent: SentRequest, signal: AbortSignal): Promise<Repeat | undefined> {
-  const { config } = client;
-  const { authorization = "", "user-agent": userAgent = "" } = sent.headers;
-  const [, region = "", service = "", signed] = SIGNED_FOR.exec(authorization) ?? [];
-  if (!signed) return undefined;
-  const sign = signerFor(region, service);
-  const asSigned = { ...sent, headers: pick(sent.headers, signed.split(";")) };
-  if (sign(asSigned, await config.credentials()) !== authorization) return undefined;
+  const [, signingRegion, signingService] = SIGNED_FOR.exec(sent.headers.authorization ?? "") ?? [];
+  if (!signingRegion) return undefined;
   const { method, protocol, hostname, port } = sent;
-  const repeated = pick(sent.headers, REPEATED_HEADERS);
+  const repeated = Object.fromEntries(Object.entries(sent.headers).filter(([name]) => REPEATED_HEADERS.includes(name)));
+  const { config } = client;
+  const signer = await config.signer();
 
-  return async ({ path = sent.path, query = {}, body }) => {
-    const keys = await config.credentials();
-    const headers: Record<string, string> = Object.assign({}, repeated);
-    headers["x-amz-date"] = new Date(Date.now() + config.systemClockOffset).toISOString().replace(/[-:]|\.\d+/g, "");
+  return async ({ path = sent.path, query = {}, headers: added, body }) => {
+    const headers: Record<string, string> = Object.assign({}, repeated, added);
     headers["x-amz-content-sha256"] = hash("sha256", body ?? "");
-    if (keys.sessionToken) headers["x-amz-security-token"] = keys.sessionToken;
     if (body) headers["content-length"] = String(Buffer.byteLength(body));
-    const request = { method, protocol, hostname, port, path, query, headers, body };
-    headers.authorization = sign(request, keys);
-    headers["user-agent"] = userAgent;
-    return (await config.requestHandler.handle(request, { abortSignal: signal })).response;
+    const signed = await signer.sign(
+      { method, protocol, hostname, port, path, query, headers, body },
+      { signingDate: new Date(Date.now() + config.systemClockOffset), signingRegion, signingService },
+    );
+    return (await config.requestHandler.handle(signed, { abortSignal: signal })).response;
   };
 }
 

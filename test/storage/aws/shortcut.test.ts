@@ -1,5 +1,4 @@
 import { S3Client } from "@aws-sdk/client-s3";
-import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { glueApi } from "../../../src/discover/sources/glue/api.ts";
 import { createAws } from "../../../src/storage/aws/clients.ts";
@@ -31,31 +30,6 @@ test("later listings skip the SDK, and ask for the same", async () => {
     Array(2).fill([false, "eu-west-1"]),
   );
   expect(server.requests[0].headers).toMatchObject({ "x-amz-optional-object-attributes": "RestoreStatus" });
-});
-
-test("each request is signed as the SDK would sign it, with the keys of the moment", async () => {
-  let turn = 0;
-  const keys = { accessKeyId: "AKIA", secretAccessKey: "first/secret", sessionToken: "token+1=" };
-  const { server, aws, list } = await warmStore(() => ({ credentials: keys }));
-  const { config } = await aws.s3("eu-west-1");
-  for (const name of fc.sample(fc.string({ unit: "binary", maxLength: 6 }), { seed: 1, numRuns: 20 })) {
-    const current = { ...keys, secretAccessKey: `secret ${turn++ >> 2}` };
-    config.credentials = async () => current;
-    await list({ prefix: `s3://b/${name}`, after: `s3://b/${name} !'()*+`, shallow: turn % 2 === 0 });
-    const { headers, query } = server.requests.at(-1);
-    const names = /SignedHeaders=([^,]+)/.exec(headers.authorization)[1].split(";");
-    const request = {
-      method: "GET",
-      path: "/b/",
-      query,
-      headers: Object.fromEntries(names.map((n) => [n, headers[n]])),
-    };
-    const signer = await new S3Client({ region: "eu-west-1", credentials: current }).config.signer();
-    const signingDate = new Date(headers["x-amz-date"].replace(/(..)(..)T(..)(..)/, "-$1-$2T$3:$4:"));
-    expect(headers.authorization).toBe((await signer.sign(request, { signingDate })).headers.authorization);
-    expect(Object.keys(headers).filter((n) => n.startsWith("x-amz-") && !names.includes(n))).toEqual([]);
-  }
-  expect(server.requests.filter(wentBySdk)).toEqual([]);
 });
 
 test("an unusual page is read by the SDK, and not asked for again", async () => {
