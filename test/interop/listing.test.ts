@@ -1,6 +1,6 @@
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
 import { listTable } from "../../src/discover/listing/list-table.ts";
 import { createAws } from "../../src/storage/aws/clients.ts";
 import { createStore } from "../../src/storage/create-store.ts";
@@ -47,4 +47,22 @@ test.each([
       expect(sorted(filesOf(await listTable(table, context, options)).map(([path]) => path))).toEqual(wanted);
     }
   }
+
+  // Our own clients take the shortcut. MinIO checks its signatures, and a refusal would bring the SDK back.
+  const { endpoint: endpointUrl, region, credentials } = server.clientConfig;
+  const aws = createAws({ endpointUrl, region, credentials });
+  onTestFinished(aws.close);
+  const client = await aws.s3();
+  const signer = await client.config.signer();
+  const sign = (request, how) => signer.sign({ ...request, query: { ...request.query, "max-keys": "5" } }, how);
+  client.config.signer = async () => ({ sign });
+  const [sent, handled] = [vi.spyOn(client, "send"), vi.spyOn(client.config.requestHandler, "handle")];
+  const own = { ...context, store: createStore(aws) };
+  for (const prefix of IDS.map((id) => `s3://lake/t/${id}/`)) {
+    const listed = await listObjects(prefix, own);
+    expect(listed.map(({ path }) => path)).toEqual(paths.filter((path) => path.startsWith(prefix)));
+    expect(listed).toEqual(await listObjects(prefix, context));
+  }
+  expect(handled.mock.calls.filter(([{ query }]) => query["continuation-token"]).length).toBeGreaterThan(IDS.length);
+  if (start === startMinio) expect(sent).toHaveBeenCalledTimes(1);
 });
