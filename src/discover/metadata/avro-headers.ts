@@ -1,13 +1,12 @@
 // DuckDB casts all Avro files of a scan to the fields of the first: it drops those that were added later, and rounds
 // those that were widened. So each file's schema is read from its header, and only files of one schema share a scan.
 import { hash } from "node:crypto";
-import pMap from "p-map";
 import type { Memo } from "../../cache/cache.ts";
-import { memoised, type ObjectVersion, READS_AT_ONCE } from "../../cache/memoised.ts";
+import { memoised, type ObjectVersion } from "../../cache/memoised.ts";
 import type { AvroDifference } from "../../model/avro-format.ts";
 import { type Column, type ColumnType, isInteger, isText } from "../../model/columns.ts";
 import type { Reading } from "../../model/definition.ts";
-import { CatalogError, messageOf } from "../../model/errors.ts";
+import { CatalogError } from "../../model/errors.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { describeType } from "../../model/hive-types.ts";
 import { foldName } from "../../model/names.ts";
@@ -15,14 +14,13 @@ import { isScalar, partsOf } from "../../model/parquet-types.ts";
 import type { DataFile, TableSnapshot } from "../../model/snapshot.ts";
 import type { Store } from "../../storage/store.ts";
 import type { DiscoveryContext } from "../sources/source.ts";
+import { optionalReads } from "./optional-reads.ts";
 import { avroColumns } from "./schemas/avro.ts";
 import { fieldsOf, parseObject } from "./schemas/json.ts";
 
 const MAGIC = "Obj\x01";
 /** How much of a file is read, in turn, until its header is whole. */
 const HEADER_BYTES = [16 * 1024, 4 * 1024 * 1024];
-/** After so many failed reads, such as refusals, the remaining headers are left unread. */
-const MOST_FAILURES = 8;
 /** The keys of a schema that bear on values. Comments and a writer's own properties do not. */
 const KEYS = "type name aliases default fields items values symbols size logicalType precision scale".split(" ");
 
@@ -39,25 +37,16 @@ export async function learnAvroSchemas(
   const memo = await openMemo();
   const schemaOf = new Map<DataFile, string>();
   const distinct = new Map<string, string>();
-  const faults: string[] = [];
   const located = [...open].flatMap(({ prefix, files }) => files.map((file) => ({ file, path: prefix + file.name })));
-  await pMap(
-    located,
-    async ({ file, path }) => {
-      if (faults.length >= MOST_FAILURES) return;
-      try {
-        const object = { path, size: file.size, modified: file.modified };
-        const schema = await memoised(memo, "avro-schema", object, () => readSchema(object, store));
-        if (schema === null) return;
-        if (!distinct.has(schema)) distinct.set(schema, schema);
-        schemaOf.set(file, distinct.get(schema) as string);
-      } catch (error) {
-        signal?.throwIfAborted();
-        faults.push(messageOf(error));
-      }
-    },
-    { concurrency: READS_AT_ONCE },
-  );
+  const reads = optionalReads(signal);
+  await reads.each(located, async ({ file, path }) => {
+    const object = { path, size: file.size, modified: file.modified };
+    const schema = await memoised(memo, "avro-schema", object, () => readSchema(object, store));
+    if (schema === null) return;
+    // Files share one copy of each schema's text.
+    if (!distinct.has(schema)) distinct.set(schema, schema);
+    schemaOf.set(file, distinct.get(schema) as string);
+  });
 
   const readingOf = readingsAmong([...distinct.keys()].sort(), definition.columns);
   const partitions = table.partitions.flatMap((partition) => {
@@ -67,9 +56,8 @@ export async function learnAvroSchemas(
       return { ...partition, files, ...(reading && { reading }) };
     });
   });
-  const code = "headers-unread";
-  const message = `${faults.sort()[0]} Without their headers, Avro files must all have one schema.`;
-  const notes = [...table.notes.filter((note) => note.code !== code), ...(faults[0] ? [{ code, message }] : [])];
+  const consequence = "Without their headers, Avro files must all have one schema.";
+  const notes = reads.noted(table.notes, "headers-unread", consequence);
   return { ...table, partitions, notes };
 }
 

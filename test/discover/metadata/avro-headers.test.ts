@@ -1,15 +1,17 @@
 // Avro tables whose files were written with several schemas. read_parquet stands in for read_avro, which we cannot
 // install: both are DuckDB's multi-file reader, and cast every file to the first one's fields.
-import { writeFileSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import avro from "avsc";
 import { expect, test } from "vitest";
+import { discover } from "../../../src/discover/discover.ts";
 import { learnAvroSchemas } from "../../../src/discover/metadata/avro-headers.ts";
 import { tableQuery } from "../../../src/emit/views/table-query.ts";
 import { localStore } from "../../../src/storage/local-store.ts";
 import { partitionOf, tableOf } from "../../emit/tables.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
 import { duckdb, quote, scratch } from "../../support/duckdb.ts";
+import { tableRecord } from "../../support/glue-records.ts";
 
 const onEach = eachEngine();
 const METADATA = avro.Type.forSchema({ type: "map", values: "string" });
@@ -77,6 +79,21 @@ test("files that differ only in a comment, however long, share the table's own r
   const files = ["", "x".repeat(50_000)].map((doc) => [headerOf([ID], doc), "1 AS id"]);
   const { table } = await tableWith({ id: "bigint" }, files);
   expect(table.partitions.map(({ files, reading }) => [files.length, reading])).toEqual([[2, undefined]]);
+});
+
+test("a Glue table's files are told apart by their schemas", async () => {
+  const [location, glue] = ["t", "glue.json"].map((name) => join(scratch(), name));
+  mkdirSync(location);
+  writeFileSync(join(location, "new"), headerOf([ID, { name: "tier", type: "int", default: 3 }]));
+  writeFileSync(join(location, "old"), headerOf([ID]));
+  const storage = { SerdeInfo: { SerializationLibrary: "org.apache.hadoop.hive.serde2.avro.AvroSerDe" } };
+  const columns = { id: "int", tier: "int" };
+  writeFileSync(glue, JSON.stringify(tableRecord({ DatabaseName: "d", name: "t", location, columns, storage })));
+  const { tables } = await discover({ glueJson: [glue], cache: false });
+  expect(tables[0].partitions.map(({ files, reading }) => [files[0].name, reading.format.differences])).toEqual([
+    ["new", []],
+    ["old", [{ column: "tier", kind: "absent", default: "3" }]],
+  ]);
 });
 
 test("a build that may not read objects says so, and keeps the files", async () => {

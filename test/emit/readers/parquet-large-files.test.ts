@@ -2,8 +2,11 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { tableQuery } from "../../../src/emit/views/table-query.ts";
+import { buildCatalog } from "../../../src/index.ts";
 import { eachEngine } from "../../scenarios/each-engine.ts";
+import { runCli } from "../../support/cli.ts";
 import { scratch } from "../../support/duckdb.ts";
+import { engine } from "../../support/engines.ts";
 import {
   checkerOn,
   DATE,
@@ -79,6 +82,28 @@ test.each([
   overwrite(join(folder, "t/a"), fileOf(is));
   await check(table, { gives: CHANGED, ...query });
   await check(table, { select: "id", gives: ["1"] });
+});
+
+test("a catalog's file notices the change, its rebuild names the file, and explain counts it once", async () => {
+  const folder = scratch();
+  await parquetTable(folder, { v: "bigint" }, { a: enlarged(fileOf([INT64, [1n]])) });
+  const out = join(folder, "catalog.duckdb");
+  const build = () => buildCatalog({ out, glueJson: [join(folder, "glue.json")], cache: false });
+  async function errorOf(query) {
+    const db = await engine("1.5", { path: out, readOnly: true });
+    return db
+      .rows(query)
+      .then(() => "none", String)
+      .finally(db.close);
+  }
+  await build();
+  overwrite(join(folder, "t/a"), enlarged(fileOf([DOUBLE, [19.99]])));
+  expect(await errorOf("FROM d.t")).toMatch(CHANGED);
+  expect(await errorOf("FROM d.t()")).toMatch(CHANGED);
+  await build();
+  expect(await errorOf("FROM d.t")).toContain("t/a: column v is bigint, but the file has double");
+  const { stdout } = await runCli(["explain", "d.t", "--catalog", out, "--where", "v = 1"]);
+  expect(stdout).toMatch(/1 of 1 file/);
 });
 
 test("a file that lacks columns passes the recheck", async () => {

@@ -1,11 +1,9 @@
 // A query can check a Parquet file's types itself, but then skips no row groups, and some pairs of types it cannot tell
 // apart. For those files the types are read from their footers beforehand.
-import pMap from "p-map";
 import type { Memo } from "../../../cache/cache.ts";
-import { READS_AT_ONCE } from "../../../cache/memoised.ts";
 import type { Column } from "../../../model/columns.ts";
 import type { Reading } from "../../../model/definition.ts";
-import { CatalogError, messageOf } from "../../../model/errors.ts";
+import { CatalogError } from "../../../model/errors.ts";
 import { groupBy } from "../../../model/group-by.ts";
 import { isS3 } from "../../../model/location.ts";
 import {
@@ -20,6 +18,7 @@ import {
 } from "../../../model/parquet-types.ts";
 import { countFiles, type DataFile, type Note, type Partition, type TableSnapshot } from "../../../model/snapshot.ts";
 import type { DiscoveryContext } from "../../sources/source.ts";
+import { optionalReads } from "../optional-reads.ts";
 import { type Footer, readFooter } from "./footer.ts";
 import { withoutEvidence } from "./schema.ts";
 
@@ -27,8 +26,6 @@ import { withoutEvidence } from "./schema.ts";
 export const LARGE_FILE_BYTES = 16 * 1024 * 1024;
 /** Below this, two more requests would slow a build of thousands of tables. */
 const FILES_WORTH_SAMPLING = 100;
-/** After so many failed reads, such as refusals, the remaining footers are left unread. */
-const MOST_FAILURES = 8;
 /** Each way of reading is one more scan in the view. Files that need yet another are checked by the query. */
 const MOST_READINGS = 50;
 /** Who cannot read each of these codecs. */
@@ -64,12 +61,12 @@ export async function learnFileTypes(
     return !format.fileTypes || (everyFile && format.knownFromBytes !== undefined);
   });
   const verdicts = new Map<DataFile, Verdict | undefined>();
-  const faults: string[] = [];
+  const reads = optionalReads(context.signal);
   const codecs: string[] = [];
   let memo: Promise<Memo> | undefined;
 
   async function read([partition, file]: Located): Promise<void> {
-    if (verdicts.has(file) || faults.length >= MOST_FAILURES) return;
+    if (verdicts.has(file)) return;
     verdicts.set(file, undefined);
     const path = partition.prefix + file.name;
     try {
@@ -79,20 +76,19 @@ export async function learnFileTypes(
       const codec = footer.codecs.find((used) => used in UNREADABLE_CODECS);
       if (codec) codecs.push(`${path} is compressed with ${codec}, which ${UNREADABLE_CODECS[codec]} cannot read`);
     } catch (error) {
-      context.signal?.throwIfAborted();
       // DuckDB reads some files that we cannot, and names the damaged ones itself.
       const ofThisFile = error instanceof CatalogError && ["invalid-parquet", "parquet-column"].includes(error.code);
-      if (!ofThisFile) faults.push(messageOf(error));
+      if (!ofThisFile) throw error;
     }
   }
   async function readFrom(bytes: number): Promise<void> {
     const wanted = open.flatMap((partition) =>
       partition.files.filter(({ size }) => size >= bytes).map((file): Located => [partition, file]),
     );
-    if (wanted.length <= mostFiles) await pMap(wanted, read, { concurrency: READS_AT_ONCE });
+    if (wanted.length <= mostFiles) await reads.each(wanted, read);
   }
 
-  await Promise.all(samplesOf(open, definition.columns).map(read));
+  await reads.each(samplesOf(open, definition.columns), read);
   const readAll = everyFile || [...verdicts.values()].some((verdict) => verdict?.needed);
   await readFrom(readAll ? 0 : LARGE_FILE_BYTES);
   if (verdicts.size === 0) return table;
@@ -100,14 +96,12 @@ export async function learnFileTypes(
   const withTypes = typeGiver(verdicts);
   const changing = new Set(open);
   const large = open.some(({ files }) => files.some(({ size }) => size >= LARGE_FILE_BYTES));
-  const notes = [
-    ...noteOf("unreadable-codec", codecs, "; write it again with Snappy, Zstandard or LZ4_RAW."),
-    ...noteOf("footers-unread", large ? faults : [], " Without their footers, large files are filtered more slowly."),
-  ];
+  const slower = "Without their footers, large files are filtered more slowly.";
+  const notes = large ? reads.noted(table.notes, "footers-unread", slower) : table.notes;
   return {
     ...table,
     partitions: table.partitions.flatMap((partition) => (changing.has(partition) ? withTypes(partition) : partition)),
-    notes: [...table.notes.filter((old) => !notes.some(({ code }) => code === old.code)), ...notes],
+    notes: withCodecNote(notes, codecs),
   };
 }
 
@@ -165,7 +159,9 @@ function typeGiver(verdicts: ReadonlyMap<DataFile, Verdict | undefined>) {
   };
 }
 
-function noteOf(code: string, found: readonly string[], ending: string): Note[] {
-  const [first] = found.toSorted();
-  return first === undefined ? [] : [{ code, message: first + ending }];
+function withCodecNote(notes: readonly Note[], faults: readonly string[]): readonly Note[] {
+  const [first] = faults.toSorted();
+  if (first === undefined) return notes;
+  const note = { code: "unreadable-codec", message: `${first}; write it again with Snappy, Zstandard or LZ4_RAW.` };
+  return [...notes.filter(({ code }) => code !== note.code), note];
 }
