@@ -57,11 +57,15 @@ const FORMATS = {
   },
 };
 
+async function load(db, source) {
+  await db.run(withoutSetup(toSql(await discover({ ...source, cache: false }), {})));
+}
+
 /** Makes the view `bench.t` of a table. */
 async function loadView(db, folder, table) {
   const catalog = join(folder, "catalog.json");
   writeFileSync(catalog, JSON.stringify(tableRecord({ DatabaseName: "bench", name: "t", ...table })));
-  await db.run(withoutSetup(toSql(await discover({ glueJson: [catalog], cache: false }), {})));
+  await load(db, { glueJson: [catalog] });
 }
 
 /** Writes the files, and loads the view `bench.t` over them. */
@@ -88,30 +92,43 @@ async function scan(db, from) {
   return { ms: (user + system) / 1000, result: Object.values(sums) };
 }
 
-/** One row of a delimited table, whose query is nearly all planning. */
-async function wideScan(folder, width) {
-  mkdirSync(join(folder, "t"));
-  writeFileSync(join(folder, "t/part"), Array(width).fill(1).join("\x01"));
-  const columns = Object.fromEntries(Array.from({ length: width }, (_, index) => [`c${index}`, "int"]));
+/** Each makes the view `bench.t` of one row with these columns. */
+const WIDE_TABLES = {
+  delimited(db, folder, names) {
+    writeFileSync(join(folder, "bench/t/part"), names.map(() => 1).join("\x01"));
+    const columns = Object.fromEntries(names.map((name) => [name, "int"]));
+    return loadView(db, folder, { location: join(folder, "bench/t"), columns, format: "text" });
+  },
+  "crawled CSV"(db, folder, names) {
+    writeFileSync(join(folder, "bench/t/part.csv"), `${names}\n${names.map(() => 1)}\n`);
+    return load(db, { crawl: [join(folder, "bench")] });
+  },
+};
+
+/** A query that is nearly all planning. */
+async function wideScan(folder, width, makeView) {
+  mkdirSync(join(folder, "bench/t"), { recursive: true });
   const db = await openDuckDB();
   try {
-    await loadView(db, folder, { location: join(folder, "t"), columns, format: "text" });
+    const names = Array.from({ length: width }, (_, index) => `c${index}`);
+    await makeView(db, folder, names);
     return await scan(db, "bench.t");
   } finally {
     db.close();
   }
 }
 
-const wideCase = (bench) => ({
-  name: "wide",
-  async run() {
-    const width = bench.scaled(1000, 250);
-    const wide = await wideScan(bench.folder(), 3 * width);
-    const narrow = await wideScan(bench.folder(), width);
-    const name = `delimited, one row: CPU of ${count(3 * width)} columns over ${count(width)}`;
-    return { name, atMost: 4, ...ratio({ wide, narrow }) };
-  },
-});
+const wideCases = (bench) =>
+  Object.entries(WIDE_TABLES).map(([kind, makeView]) => ({
+    name: `wide ${kind}`,
+    async run() {
+      const width = bench.scaled(1000, 250);
+      const wide = await wideScan(bench.folder(), 3 * width, makeView);
+      const narrow = await wideScan(bench.folder(), width, makeView);
+      const name = `${kind}, one row: CPU of ${count(3 * width)} columns over ${count(width)}`;
+      return { name, atMost: 4, ...ratio({ wide, narrow }) };
+    },
+  }));
 
 const formatCases = (bench) =>
   Object.entries(FORMATS).map(([name, format]) => ({
@@ -136,6 +153,6 @@ const formatCases = (bench) =>
     },
   }));
 
-const suite: Suite = (bench) => [...formatCases(bench), wideCase(bench)];
+const suite: Suite = (bench) => [...formatCases(bench), ...wideCases(bench)];
 
 export default suite;
