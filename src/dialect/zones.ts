@@ -3,7 +3,7 @@ import { sql, text } from "../duckdb/sql.ts";
 import { precisionOf } from "./common-type.ts";
 import { invalid, refused } from "./refusal.ts";
 import { BIGINT, type Type } from "./types.ts";
-import { apply, template, type Value } from "./value.ts";
+import { apply, compose, template, type Value } from "./value.ts";
 
 export const UTC = "UTC";
 const OFFSET = /^(?:UTC|GMT)?([+-])(\d\d?)(?::?([0-5]\d))?$/i;
@@ -105,8 +105,13 @@ export function onClock(value: Value, keepsOffset: boolean, change: (clock: Valu
   const { zone } = value.type;
   const clock = change(clockOf(value));
   if (zone === undefined) return fromOffset(clock, offsetOf(value));
-  if (!keepsOffset || !hasRegion(value)) return fromClock(clock, zone);
-  return atZone(fromOffset(clock, offsetOf(value)), zone);
+  if (!hasRegion(value)) return fromClock(clock, zone);
+  if (keepsOffset) return atZone(fromOffset(clock, offsetOf(value)), zone);
+  // Of a time that comes twice, Athena takes the one with the offset that the value had.
+  return compose({ ...value.type, precision: precisionOf(clock.type) }, [clock, offsetOf(value)], (time, minutes) => {
+    const kept = fromOffset(time, minutes).sql;
+    return sql`CASE WHEN timezone(${text(zone)}, ${kept}) = ${time.sql} THEN ${kept} ELSE ${fromClock(time, zone).sql} END`;
+  });
 }
 
 /** Changes the instant, by a step that is the same in every zone. `change` is given and gives a plain timestamp. */

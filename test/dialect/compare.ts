@@ -100,6 +100,8 @@ export async function compareExpressions(cases, trino, engines, tally = newTally
         type,
         sql: `CASE WHEN id IN (${[-1, ...ids]}) THEN ${expressionIn(bare)} END`,
         expected: expected.map((value, id) => (ids.includes(id) ? value : null)),
+        // DuckDB works out some constants as it binds, so one that fails can raise its error though no row asks for it.
+        mayRaise: answered.length === 0,
       });
       async function withoutFailingOperands() {
         const rows = await trino.rows(`${WITH_SAMPLE} ${selecting(operands.map((one) => `try(ROW(${one}))`))}`);
@@ -129,15 +131,16 @@ async function checkColumns(checks, version, db, tally) {
   }
   for (const [index, check] of checks.entries()) {
     let [column, { text, type, expected }] = [columns[index], check];
-    // An error is no wrong answer, but is allowed only on rows where an operand fails that Trino has skipped.
-    if (column instanceof Error && !REFUSED_AT_RUN_TIME.test(column.message) && check.narrowed) {
+    const isAllowed = (error) => check.mayRaise || REFUSED_AT_RUN_TIME.test(error.message);
+    // Any other error is allowed only on rows where an operand fails that Trino has skipped.
+    if (column instanceof Error && !isAllowed(column) && check.narrowed) {
       const narrowed = await check.narrowed();
       [column] = await eachOrError([narrowed], run);
       expected = narrowed.expected;
       tally.raised.push({ text, version });
     }
     const differ = (detail) => tally.differences.push({ text, version, ...detail });
-    if (column instanceof Error && REFUSED_AT_RUN_TIME.test(column.message)) tally.raised.push({ text, version });
+    if (column instanceof Error && isAllowed(column)) tally.raised.push({ text, version });
     else if (column instanceof Error) differ({ error: column.message.slice(0, 300) });
     else if (!column[0].ok) differ({ error: `Not of the type ${duckdbType(type)}` });
     else {

@@ -64,6 +64,7 @@ describe("what DuckDB would answer otherwise", () => {
     ["CAST(3.14522851805636E18 AS varchar)", "3.1452285180563599E18"],
     ["if(n = 0, -(1 / 0), 1) FROM (VALUES 1) AS t(n)", 1],
     ["date_diff('month', TIMESTAMP '2024-03-31 06:00 +05:30', TIMESTAMP '2023-06-30 23:59:00.000001')", "-9"],
+    ["timezone_hour(date_add('day', -1, TIMESTAMP '2024-11-04 01:30 America/New_York'))", "-5"],
     ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
     ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
     ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],

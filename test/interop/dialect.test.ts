@@ -14,7 +14,7 @@ const CASES = Number(process.env.DIALECT_CASES ?? EXPRESSION_FORMS.length);
 const QUERY_CASES = Math.max(QUERIES.length, Math.round(CASES / 50));
 /** The generator does not know every limit of ours or of Trino's, but nearly all that it writes must be compared. */
 const LEAST_COMPARED = 0.9;
-/** The share of expressions that may raise an error where Trino answers, in the two ways that compare.ts allows. */
+/** The share of expressions that may raise an error where Trino answers, in the ways that compare.ts allows. */
 const MOST_RAISED = 0.001;
 
 const trino = trinoForTests();

@@ -68,9 +68,11 @@ function negated(interval: Value): Value {
 }
 
 function dateAdd(written: Value, amount: Value, time: Value): Value {
-  const { milliseconds = 0, months, isPartOfDay } = unitOf(written, time);
+  const { name, milliseconds = 0, months, isPartOfDay } = unitOf(written, time);
   const step = months ? `to_months(CAST($1 * ${months} AS INTEGER))` : `to_microseconds($1 * ${milliseconds * 1000})`;
   const interval = template(DAY_TO_SECOND, step, amount);
+  // A step of quarters alone takes the first of a time that comes twice, whatever offset it started from.
+  if (name === "quarter" && hasRegion(time)) return fromClock(shifted(clockOf(time), interval), zoneOf(time) as string);
   if (!isPartOfDay) return onClock(time, false, (clock) => shifted(clock, interval));
   return onInstant(time, (instant) => {
     const precision = precisionOf(instant.type);
