@@ -2,10 +2,10 @@ import { type CatalogFileOptions, withCatalogFile } from "../build/catalog-file.
 import type { StoredCatalog } from "../build/stored-catalog.ts";
 import { suggestion } from "../config/nearest.ts";
 import { type FreshOptions, withFreshWindow } from "../discover/fresh/window.ts";
-import { openSession, type SessionOptions } from "../discover/session.ts";
+import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
-import type { CatalogTable } from "../model/snapshot.ts";
+import type { CatalogTable, TableSnapshot } from "../model/snapshot.ts";
 import { findNamed, isNamed } from "./named.ts";
 
 /** Lists the table now, from its source. */
@@ -19,10 +19,24 @@ export async function listedTable(
   try {
     const { value } = await session.lookup(database, table, options);
     const listed = await session.list(value, { maxAge: options.maxAge });
-    const snapshot = await withFreshWindow(listed, value, options, Date.now());
+    const snapshot = await withFileFaults(await withFreshWindow(listed, value, options, Date.now()), session);
     return { ...snapshot, schema: snapshot.definition.database, view: snapshot.definition.name };
   } finally {
     session.close();
+  }
+}
+
+/** A file that would fail the table in a build is a note here, since the rest of the explanation still helps. */
+async function withFileFaults(table: TableSnapshot, session: Session): Promise<TableSnapshot> {
+  try {
+    // Parquet's footers would add nothing that is shown.
+    return { ...table, notes: (await session.withFileTypes(table, { mostFiles: 0 })).notes };
+  } catch (error) {
+    if (!(error instanceof CatalogError && error.code === "unreadable-file")) throw error;
+    return {
+      ...table,
+      notes: [{ code: error.code, message: `A build fails on it: ${error.message}` }, ...table.notes],
+    };
   }
 }
 

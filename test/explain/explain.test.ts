@@ -71,6 +71,15 @@ test("explain says how a crawled file is read, in words", async () => {
   expect(stdout).toMatch(/^Format +crawled-csv, separator ";", [^{]*skip lines 2[^{]*\nColumns/m);
 });
 
+test("explain names a zstd file that is cut off", async () => {
+  const { aws, cli } = await lake([]);
+  aws.put("s3://lake/z/a.zst", Buffer.from("28b52ffd0058210000312c", "hex"));
+  aws.addTable("db", tableRecord({ name: "z", location: "s3://lake/z/", format: "json" }));
+  expect((await cli("explain", "db.z")).stdout).toMatch(
+    /Notes +A build fails on it: s3:\/\/lake\/z\/a\.zst is cut off/,
+  );
+});
+
 test("the timeline takes the finest periods that fit", () => {
   const at = (...days) => timelineOf(days.map((day) => partitionOf([], "", ["a", "b"], Date.parse(day)))).periods;
   expect(at("2024-01-31", "2024-09-01").map(({ start, files }) => `${start}:${files}`)).toEqual(
