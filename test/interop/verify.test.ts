@@ -255,15 +255,17 @@ test("the command reads S3 and Iceberg, and through a throttling Athena tells ne
     root,
     put: aws.put,
     schemas: [schema],
-    specs: [[part(1, "identity", "tag", "string")]],
+    specs: [[part(1, "identity", "tag", "string"), part(2, "hour", "at_hour")]],
   });
-  const bytes = await parquet(
-    `SELECT 'a' AS tag, TIMESTAMPTZ '2024-03-01 09:00:00.123456+02' AS "at"`,
-    ', FIELD_IDS {tag: 1, "at": 2}',
-  );
-  const file = { path: `${root}/data/a.parquet`, size: bytes.length, rows: 1, partition: ["a"] };
-  aws.put(file.path, bytes);
-  aws.addTable("db", icebergRecord("live_orders", iceberg.commit([iceberg.manifest([file])]), root));
+  const orders = [];
+  for (const hour of [1, 2, 3, 4, 5]) {
+    const at = `2024-03-01 0${hour}:59:59.999999+02`;
+    const bytes = await parquet(`SELECT 'a' AS tag, TIMESTAMPTZ '${at}' AS "at"`, ', FIELD_IDS {tag: 1, "at": 2}');
+    const partition = ["a", Math.floor(Date.parse(at) / 3_600_000)];
+    orders.push({ path: `${root}/data/${hour}.parquet`, size: bytes.length, rows: 1, partition });
+    aws.put(orders.at(-1).path, bytes);
+  }
+  aws.addTable("db", icebergRecord("live_orders", iceberg.commit([iceberg.manifest(orders)]), root));
   const catalog = join(scratch(), "catalog.duckdb");
   const { region, credentials } = aws.clientConfig;
   await buildCatalog({
@@ -285,7 +287,7 @@ test("the command reads S3 and Iceberg, and through a throttling Athena tells ne
   expect(tables).toMatchObject([
     { status: "different", differences: [difference] },
     { status: "unverified", message: expect.stringContaining("was cancelled") },
-    { name: "db.live_orders", status: "same", rows: 1 },
+    { name: "db.live_orders", status: "same", sampled: true, partitions: 3, rows: 3 },
     { status: "same", rows: 2 },
   ]);
   expect(tables[0].differences[0].examples).toHaveLength(3);
