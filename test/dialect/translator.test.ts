@@ -65,6 +65,8 @@ describe("what DuckDB would answer otherwise", () => {
     ["if(n = 0, -(1 / 0), 1) FROM (VALUES 1) AS t(n)", 1],
     ["date_diff('month', TIMESTAMP '2024-03-31 06:00 +05:30', TIMESTAMP '2023-06-30 23:59:00.000001')", "-9"],
     ["timezone_hour(date_add('day', -1, TIMESTAMP '2024-11-04 01:30 America/New_York'))", "-5"],
+    ["try(b OR 1 / n IS NULL) FROM (VALUES (true, 0)) AS t(b, n)", true],
+    ["transform(ARRAY[0], e -> try(if(e = 0, e + 1 / e)))", [null]],
     ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
     ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
     ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],

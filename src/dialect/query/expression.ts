@@ -15,7 +15,7 @@ import { orNull, USES, usesOf, type Value } from "../value.ts";
 import { aggregateCall } from "./aggregate-call.ts";
 import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
-import { onlyField, operandScope, skippingAfterNull } from "./skipped-operands.ts";
+import { onlyField, operandScope, skippingOnceDecided } from "./skipped-operands.ts";
 import { subqueryValue } from "./subquery.ts";
 
 /** A whole expression, such as a SELECT's item. */
@@ -109,7 +109,7 @@ function call(node: Call, scope: Scope): Value {
 
   const inner = operandScope(node, scope);
   const given = node.args.map((arg) => (arg.kind === "lambda" ? lambda(arg, inner) : operand(arg, inner)));
-  const operands = skippingAfterNull(node, given, scope);
+  const operands = skippingOnceDecided(node, given, scope);
   const isFilter = FILTER_OPERATORS.has(name);
   // What depends on keys alone is made prunable as a whole, further up. A filter's operands are made so one by one.
   const args = operands.map((arg) =>

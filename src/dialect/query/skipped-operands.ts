@@ -1,6 +1,6 @@
 // Operands that Athena does not evaluate. It matters inside TRY: there one that fails in DuckDB would make all of the
 // expression NULL. Elsewhere it raises its error.
-import { join, sql } from "../../duckdb/sql.ts";
+import { join, type Sql, sql } from "../../duckdb/sql.ts";
 import type { Lambda } from "../functions/row.ts";
 import type { Call, Expression, TypeSyntax } from "../parse/syntax.ts";
 import { isRandom, neverTried, USES, usesOf, type Value } from "../value.ts";
@@ -23,20 +23,29 @@ export function operandScope({ name, args }: Call, scope: Scope): Scope {
   return scope.inTry && goesOn ? { ...scope, inTry: "where NULL is an operand" } : scope;
 }
 
-/** Keeps each operand from being evaluated once an earlier one is NULL, as in `try(coalesce(a + 1 / b, 0))`. */
-export function skippingAfterNull(node: Call, operands: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
-  if (scope.inTry !== "where NULL is an operand" || TAKES_NULL.has(node.name)) return operands;
+/** What must hold of the earlier operands for Athena to evaluate the next, or nothing where skipping changes no result. */
+function undecided({ name }: Call, { inTry }: Scope): Sql | undefined {
+  if (inTry && name === "AND") return sql`IS NOT FALSE`;
+  if (inTry && name === "OR") return sql`IS NOT TRUE`;
+  return inTry === "where NULL is an operand" && !TAKES_NULL.has(name) ? sql`IS NOT NULL` : undefined;
+}
+
+/** Keeps each operand from being evaluated once an earlier one decides, as a NULL does in `try(coalesce(a + 1 / b, 0))`. */
+export function skippingOnceDecided(node: Call, operands: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
+  const isUndecided = undecided(node, scope);
+  if (!isUndecided) return operands;
   return operands.map((operand, index) => {
     const kind = node.args[index]?.kind;
     if (typeof operand === "function" || operand.constant !== undefined || kind === "name") return operand;
     const before = RIGHT_FIRST.has(node.name) ? operands.slice(index + 1) : operands.slice(0, index);
     const earlier = before.filter((one): one is Value => typeof one !== "function" && typeof one.constant !== "string");
     if (earlier.length === 0 || usesOf([operand, ...earlier]) === USES.partitionKey) return operand;
-    const tests = earlier.map((one) => sql`${one.sql} IS NOT NULL`);
+    const tests = earlier.map((one) => sql`${one.sql} ${isUndecided}`);
     const test = join(tests, " AND ");
     if (test.length > LONGEST_GUARD || isRandom(test)) return neverTried(operand);
-    const guarded = ({ type, sql: own, uses, clock }: Value): Value => ({
+    const guarded = ({ type, sql: own, orNull, uses, clock }: Value): Value => ({
       sql: sql`CASE WHEN ${test} THEN ${own} END`,
+      orNull: orNull && sql`CASE WHEN ${test} THEN ${orNull} END`,
       type,
       uses: uses | usesOf(earlier),
       clock: clock && guarded(clock),
