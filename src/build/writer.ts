@@ -10,6 +10,8 @@ import { WriteQueue, type WriterOptions } from "./write-queue.ts";
 const MOST_CONNECTIONS = 3;
 /** Such a table waits for the others, since its statements decide the build's peak memory, and then has two connections. */
 const LARGE_TABLE_FILES = 20_000;
+/** Past this, parsing its macros takes so much memory that nothing should run beside it. */
+const MOST_FILES_SIDE_BY_SIDE = 500_000;
 
 /**
  * Writes tables into the draft while the next ones are being listed. DuckDB runs a connection's statements on one
@@ -61,10 +63,12 @@ export class Writer {
    * called, at the latest before `drain` ends.
    */
   async add(table: CatalogTable, refused: (error: CatalogError) => void, first: readonly Sql[] = []): Promise<void> {
-    const isLarge = countFiles(table.partitions) >= LARGE_TABLE_FILES;
+    const files = countFiles(table.partitions);
+    const isLarge = files >= LARGE_TABLE_FILES;
     if (isLarge) await this.drain();
     const queue = this.#queueFor(foldName(table.schema));
-    const helper = isLarge ? this.#queues.find((other) => other !== queue) : undefined;
+    const isShared = isLarge && files <= MOST_FILES_SIDE_BY_SIDE;
+    const helper = isShared ? this.#queues.find((other) => other !== queue) : undefined;
     await queue.add({ table, refused, first, helper });
   }
 
