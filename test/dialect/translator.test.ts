@@ -67,6 +67,7 @@ describe("what DuckDB would answer otherwise", () => {
     ["timezone_hour(date_add('day', -1, TIMESTAMP '2024-11-04 01:30 America/New_York'))", "-5"],
     ["try(b OR 1 / n IS NULL) FROM (VALUES (true, 0)) AS t(b, n)", true],
     ["transform(ARRAY[0], e -> try(if(e = 0, e + 1 / e)))", [null]],
+    ["TRY_CAST(v AS decimal(4,2)) FROM (VALUES DECIMAL '99.990') AS t(v)", "99.99"],
     ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
     ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
     ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],

@@ -122,7 +122,10 @@ function numberCast(value: Value, type: Type): Value {
   }
   const result = apply(type, [value], (x) => {
     // DuckDB's cast rounds a float's halves to even.
-    const source = isFloat(from) && isInteger(type) ? sql`round(${x})` : x;
+    let source = isFloat(from) && isInteger(type) ? sql`round(${x})` : x;
+    // Before 2.0, a cast that drops a decimal's places takes a value near the type's limit for out of range.
+    if (from.kind === "decimal" && type.kind === "decimal" && type.scale < from.scale)
+      source = sql`round(${x}, ${type.scale})`;
     return { sql: castSql(source, type), orNull: sql`TRY_CAST(${source} AS ${duckdbType(type)})` };
   });
   return isInteger(from) && coercesTo(from, type) ? { ...result, constant: value.constant } : result;

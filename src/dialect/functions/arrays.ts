@@ -15,7 +15,7 @@ import {
   type Type,
   VARCHAR,
 } from "../types.ts";
-import { apply, checked, combine, compose, mapElements, template, type Value } from "../value.ts";
+import { apply, castSql, checked, combine, compose, mapElements, template, type Value } from "../value.ts";
 import { type Build, constantOf, fn, type Row } from "./row.ts";
 
 export const elementOf = (list: Value) => innerTypes(list.type)[0] as Type;
@@ -217,7 +217,10 @@ export const ARRAYS: readonly Row[] = [
       "CASE WHEN list_has_any($1, $2) THEN true WHEN len($1) * len($2) = 0 OR list_count($1) + list_count($2) = len($1) + len($2) THEN false END",
     ),
   ),
-  fn("array_sort(array(T))", "list_sort($1, 'ASC', 'NULLS LAST')"),
+  // Before 2.0, sorting a constant NULL gives a value with no type.
+  fn("array_sort(array(T))", ([list]) =>
+    apply(list.type, [list], (x) => castSql(sql`list_sort(${x}, 'ASC', 'NULLS LAST')`, list.type)),
+  ),
   fn(
     "array_max|array_min(array(T))",
     flat(([list], call) => extreme(list, call.name === "array_max")),
