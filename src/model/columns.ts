@@ -51,4 +51,7 @@ export function isText({ kind }: ColumnType): boolean {
   return kind === "string" || kind === "varchar" || kind === "char";
 }
 
-export const isInteger = ({ kind }: ColumnType) => INTEGER_KINDS.some((integer) => integer === kind);
+/** An integer type holds every value of those with a lower rank. Any other type has the rank -1. */
+export const integerRank = ({ kind }: ColumnType) => (INTEGER_KINDS as readonly string[]).indexOf(kind);
+
+export const isInteger = (type: ColumnType) => integerRank(type) >= 0;

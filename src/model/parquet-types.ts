@@ -1,5 +1,5 @@
 // How the type of a column in a Parquet file stands to the type that its table declares.
-import { type Column, type ColumnType, containsType, isText } from "./columns.ts";
+import { type Column, type ColumnType, containsType, integerRank, isInteger, isText } from "./columns.ts";
 
 export interface ParquetFormat {
   readonly kind: "parquet";
@@ -42,9 +42,6 @@ export interface StoredField {
   readonly type: StoredType;
 }
 
-/** Each holds every value of those before it. */
-export const INTEGERS: readonly string[] = ["tinyint", "smallint", "int", "bigint"];
-
 /** DuckDB's planning time doubles with each list inside another, so a query checks no deeper than this. */
 export const MOST_CHECKED_LISTS = 6;
 
@@ -74,7 +71,7 @@ export function readsPlainly(column: ColumnType, stored: StoredType, bytesAsText
   if (column.kind === "decimal") {
     return stored.kind === "decimal" && stored.scale === column.scale && stored.precision <= column.precision;
   }
-  if (INTEGERS.includes(stored.kind)) return INTEGERS.indexOf(stored.kind) <= INTEGERS.indexOf(column.kind);
+  if (isInteger(stored)) return integerRank(stored) <= integerRank(column);
   return column.kind === stored.kind && !stored.int96;
 }
 
@@ -84,7 +81,7 @@ export function needsFooter(column: ColumnType, stored: StoredType): boolean {
     return partsOf(column, stored)?.some(([part, type]) => needsFooter(part, type)) ?? true;
   }
   if (stored.shownAsText) return true;
-  if (isText(column)) return !isText(stored) && stored.kind !== "binary" && !INTEGERS.includes(stored.kind);
+  if (isText(column)) return !isText(stored) && stored.kind !== "binary" && !isInteger(stored);
   return column.kind === "bigint" && stored.unit !== undefined;
 }
 

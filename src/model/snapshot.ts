@@ -144,6 +144,12 @@ export function countBytes(partitions: readonly Partition[]): number {
   return bytes;
 }
 
+/** The distinct times at which the partitions start, in order, and the steps from each to the next. */
+export function partitionStarts(partitions: readonly Partition[]): { starts: number[]; steps: number[] } {
+  const starts = [...new Set(partitions.flatMap(({ time }) => time ?? []))].sort((a, b) => a - b);
+  return { starts, steps: starts.slice(1).map((start, at) => start - (starts[at] as number)) };
+}
+
 export function sortTables<T extends Pick<CatalogTable, "schema" | "view">>(tables: readonly T[]): T[] {
   return tables.toSorted((a, b) => comparePaths(a.schema, b.schema) || comparePaths(a.view, b.view));
 }

@@ -137,7 +137,8 @@ test.skipIf(process.platform === "win32")("a disk that fills up leaves the old o
   const limited = ["-c", 'ulimit -f 400; exec "$@"', "sh", process.execPath, ...CLI, "build", "--out", lake.out];
   const env = { ...lake.aws.env, TSX_DISABLE_CACHE: "1" };
   const { code, stderr } = await spawnProgram("sh", limited, { env }).finished;
-  expect(stderr).toMatch(/^glue-duckdb: Cannot build .*free space.*\n$/);
+  // A slow run prints its progress first.
+  expect(stderr).toMatch(/^(\d+ of \d+ tables? listed.*\n)*glue-duckdb: Cannot build .*free space.*\n$/);
   expect(code).toBe(1);
   expect(await lake.files()).toEqual(["db/t/a"]);
   expect(fs.readdirSync(lake.outFolder)).toEqual(["catalog.duckdb"]);

@@ -7,7 +7,7 @@ import { isFresh } from "../../model/fresh.ts";
 import type { Amount, Mirror } from "../../model/mirror.ts";
 import { foldName } from "../../model/names.ts";
 import { choicesFor, type PerTable } from "../../model/per-table.ts";
-import { type CatalogTable, countBytes, countFiles, type Partition } from "../../model/snapshot.ts";
+import { type CatalogTable, countBytes, countFiles, type Partition, partitionStarts } from "../../model/snapshot.ts";
 
 export interface MirrorOptions {
   /** Keep compacted Parquet copies of the tables whose `database` or `database.table` matches, for the views to read. */
@@ -107,8 +107,7 @@ export function choosePartitions(
 
 /** Partitions have only a start. One is taken to last as long as the smallest step between the table's times. */
 function endsBefore(cutOff: number, partitions: readonly Partition[]): (partition: Partition) => boolean {
-  const times = [...new Set(partitions.flatMap(({ time }) => time ?? []))].sort((a, b) => a - b);
-  const steps = times.slice(1).map((time, at) => time - (times[at] as number));
+  const { steps } = partitionStarts(partitions);
   const length = steps.reduce((shortest, step) => Math.min(shortest, step), steps[0] ?? 0);
   return ({ time }) => time !== null && time + length <= cutOff;
 }

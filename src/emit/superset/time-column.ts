@@ -3,7 +3,7 @@
 import { traitsOf } from "../../model/format-traits.ts";
 import { isFresh } from "../../model/fresh.ts";
 import { unmirroredPartitions } from "../../model/mirror.ts";
-import { countFiles, type Partition, type TableSnapshot } from "../../model/snapshot.ts";
+import { countFiles, type Partition, partitionStarts, type TableSnapshot } from "../../model/snapshot.ts";
 import { DAY, HOUR, partsOfTime } from "../../projection/calendar.ts";
 import { boundedColumns, isTime } from "../views/bounded-columns.ts";
 import { PARTITION_TIME } from "../views/key-values.ts";
@@ -63,8 +63,7 @@ export function sharedTiming(timings: readonly Timing[]): Timing {
 }
 
 function spanOf({ partitions }: TableSnapshot): Timing["span"] {
-  const starts = [...new Set(partitions.flatMap(({ time }) => time ?? []))].sort((a, b) => a - b);
-  const gaps = starts.slice(1).map((start, at) => start - (starts[at] as number));
+  const { starts, steps: gaps } = partitionStarts(partitions);
   if (gaps.some((gap) => gap <= LONGEST_DAY)) return "day-or-less";
   const monthly = starts.length > 0 && starts.every((start) => start % DAY === 0 && partsOfTime(start)[2] === 1);
   const weekly = gaps.length > 0 && gaps.every((gap) => gap % (7 * DAY) === 0);

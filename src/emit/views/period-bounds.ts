@@ -1,6 +1,6 @@
 // A file of a table that is partitioned by a time column often spans nearly all of its partition's hour or day. The period
 // then bounds it as well as its own range does, and DuckDB works that out ten times faster than it looks a range up.
-import type { DataFile, Partition } from "../../model/snapshot.ts";
+import { type DataFile, type Partition, partitionStarts } from "../../model/snapshot.ts";
 import type { Range } from "./bounded-columns.ts";
 import { timeText } from "./key-values.ts";
 
@@ -20,8 +20,7 @@ export function secondOf(time: string): number {
 
 /** A period starts at its partition's time, and lasts for the shortest step between two such times. */
 export function periodsOf(partitions: readonly Partition[], rangeOf: (file: DataFile) => Range | undefined): Periods {
-  const starts = [...new Set(partitions.flatMap(({ time }) => time ?? []))].sort((a, b) => a - b);
-  const steps = starts.slice(1).map((start, at) => start - (starts[at] as number));
+  const { steps } = partitionStarts(partitions);
   const seconds = steps.reduce((a, b) => Math.min(a, b), Number.POSITIVE_INFINITY) / 1000;
   const ranges = new Map<DataFile, Range>();
   if (!Number.isInteger(seconds)) return { seconds, ranges };

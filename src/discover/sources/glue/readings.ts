@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { StorageDescriptor, Table } from "@aws-sdk/client-glue";
 import type { Column, ColumnType } from "../../../model/columns.ts";
-import { INTEGER_KINDS, isText } from "../../../model/columns.ts";
+import { integerRank, isText } from "../../../model/columns.ts";
 import type { Reading, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { describeType, parseHiveType } from "../../../model/hive-types.ts";
@@ -78,12 +78,11 @@ function ownColumns({ Columns = [] }: StorageDescriptor, columns: readonly Colum
   return own.some((column, index) => column !== columns[index]) ? own : undefined;
 }
 
-const INTEGERS: readonly string[] = INTEGER_KINDS;
 const FRACTIONS = ["float", "double", "decimal"];
 
 function converts(from: ColumnType, to: ColumnType): boolean {
-  const [width, fraction] = [INTEGERS.indexOf(from.kind), FRACTIONS.includes(from.kind)];
+  const [width, fraction] = [integerRank(from), FRACTIONS.includes(from.kind)];
   if (isText(to)) return width >= 0 || fraction || ["boolean", "date", "timestamp"].includes(from.kind);
   if (FRACTIONS.includes(to.kind)) return width >= 0 || fraction;
-  return width >= 0 && INTEGERS.indexOf(to.kind) > width;
+  return width >= 0 && integerRank(to) > width;
 }
