@@ -9,7 +9,7 @@ export function problemOf({ database, name }: { database: string; name?: string 
 }
 
 /** The same fault, with where it was found put before its message. */
-export function within(place: string, cause: unknown): unknown {
+export function foundIn(place: string, cause: unknown): unknown {
   if (!(cause instanceof CatalogError)) return cause;
   const Kind = cause instanceof UnsupportedError ? UnsupportedError : CatalogError;
   return new Kind(cause.code, `${place}: ${cause.message}`, { cause });

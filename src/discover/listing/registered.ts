@@ -4,7 +4,7 @@ import { CatalogError } from "../../model/errors.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { asFolder, folderOf, isS3, splitS3 } from "../../model/location.ts";
 import { comparePaths, indexAfter, LAST_CHARACTER, sharedStart } from "../../model/path-order.ts";
-import { within } from "../../model/problem.ts";
+import { foundIn } from "../../model/problem.ts";
 import type { KeyValue, Partition } from "../../model/snapshot.ts";
 import { keyValue } from "../../projection/key-value.ts";
 import type { Collector, Search } from "./collector.ts";
@@ -28,7 +28,7 @@ export function locate({ keys }: TableDefinition, partition: RegisteredPartition
   try {
     return { ...partition, values: keys.map(({ type }, key) => keyValue(values[key] as string, type)) };
   } catch (error) {
-    throw within(location, error);
+    throw foundIn(location, error);
   }
 }
 

@@ -3,7 +3,7 @@ import { CatalogError } from "../../model/errors.ts";
 import { groupBy } from "../../model/group-by.ts";
 import { asFolder, folderOf } from "../../model/location.ts";
 import { comparePaths } from "../../model/path-order.ts";
-import { within } from "../../model/problem.ts";
+import { foundIn } from "../../model/problem.ts";
 import type { Partition } from "../../model/snapshot.ts";
 import { listObjects, tooManyFiles } from "../../storage/scan/list-objects.ts";
 import type { Store, StoredObject } from "../../storage/store.ts";
@@ -32,7 +32,7 @@ export async function resolveManifests<P extends Pick<Partition, "prefix" | "fil
     manifests,
     async ({ path, size }) => {
       const targets = await readManifest(path, size, context.store).catch((error) =>
-        Promise.reject(within(path, error)),
+        Promise.reject(foundIn(path, error)),
       );
       targetsOf.set(path, targets);
       lines += targets.length;

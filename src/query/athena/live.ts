@@ -23,7 +23,7 @@ import type { RunSql } from "../../duckdb/run-sql.ts";
 import { castText, join, name, type Sql, sql } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import { UnsupportedError } from "../../model/errors.ts";
-import { within } from "../../model/problem.ts";
+import { foundIn } from "../../model/problem.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 import type { SourceName, ViewDefinition } from "../../model/views.ts";
 import type { Tables } from "../tables.ts";
@@ -87,7 +87,7 @@ export class LiveTranslator {
     const known = this.#views.get(sourceKey(read));
     if (known) return known;
     const translated = await this.view(view, chain).catch((error) => {
-      throw within(`The view ${read.database}.${read.table}`, error);
+      throw foundIn(`The view ${read.database}.${read.table}`, error);
     });
     const relation = await viewRelation(sql`(${translated.sql})`, translated.columns);
     this.#views.set(sourceKey(read), relation);

@@ -2,7 +2,7 @@ import type { Column, ColumnType } from "../../../model/columns.ts";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { repeatedName } from "../../../model/hive-types.ts";
 import { foldName } from "../../../model/names.ts";
-import { within } from "../../../model/problem.ts";
+import { foundIn } from "../../../model/problem.ts";
 import type { Note } from "../../../model/snapshot.ts";
 import { invalidMetadata } from "./json.ts";
 
@@ -76,6 +76,6 @@ function typed({ name, comment, type }: DeclaredColumn): Column {
   try {
     return { name, type: type(), ...(comment && { comment }) };
   } catch (cause) {
-    throw within(`column ${JSON.stringify(name)}`, cause);
+    throw foundIn(`column ${JSON.stringify(name)}`, cause);
   }
 }

@@ -1,7 +1,7 @@
 import type { Partition, Table } from "@aws-sdk/client-glue";
 import type { RegisteredPartition, TableDefinition } from "../../../model/definition.ts";
 import { CatalogError } from "../../../model/errors.ts";
-import { within } from "../../../model/problem.ts";
+import { foundIn } from "../../../model/problem.ts";
 import { assertNoHiddenColumns } from "./lake-formation.ts";
 import { partitionReadings } from "./readings.ts";
 import { goesByPosition } from "./serdes/format-of.ts";
@@ -47,7 +47,7 @@ export async function registeredPartitions(
       try {
         add(id, partition);
       } catch (error) {
-        throw within(`partition ${id}`, error);
+        throw foundIn(`partition ${id}`, error);
       }
     }
     if (found.size > origin.maxPartitions) {

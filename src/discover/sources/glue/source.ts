@@ -2,7 +2,7 @@ import type { Database, Table } from "@aws-sdk/client-glue";
 import { CatalogError, UnsupportedError } from "../../../model/errors.ts";
 import { normaliseLocation } from "../../../model/location.ts";
 import { foldName } from "../../../model/names.ts";
-import { within } from "../../../model/problem.ts";
+import { foundIn } from "../../../model/problem.ts";
 import { IsViewError } from "../../../model/views.ts";
 import type { Aws } from "../../../storage/aws/clients.ts";
 import { avroColumns } from "../../metadata/schemas/avro.ts";
@@ -44,7 +44,7 @@ export function glueSource(aws: Aws, { catalogId }: SourceOptions = {}): Source 
           yield Promise.all(selected.map((table) => entryOf(address, database, table)));
         }
       } catch (error) {
-        yield [problem({ database }, record.TargetDatabase ? within(linkTo(address), error) : error)];
+        yield [problem({ database }, record.TargetDatabase ? foundIn(linkTo(address), error) : error)];
       }
     }
 
@@ -84,7 +84,7 @@ export async function getGlueTable(
     const found = await resolve(api, address, spelling, record, context);
     return { ...found.table, record: found.record };
   } catch (error) {
-    throw error instanceof IsViewError ? error : within(`${database}.${table}`, error);
+    throw error instanceof IsViewError ? error : foundIn(`${database}.${table}`, error);
   }
 }
 
@@ -99,7 +99,7 @@ async function resolve(
   const address = follow(home, listed.TargetTable);
   const target = listed.TargetTable?.Name ?? name;
   const record = listed.TargetTable
-    ? await api.table(address, target).catch((error) => Promise.reject(within(linkTo(address, target), error)))
+    ? await api.table(address, target).catch((error) => Promise.reject(foundIn(linkTo(address, target), error)))
     : listed;
   if (record.TargetTable) {
     throw new CatalogError("dead-link", `${linkTo(address, target)}, which is a link too; link to the table itself.`);
