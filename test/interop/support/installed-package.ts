@@ -11,9 +11,7 @@ export const CHECKOUT = fileURLToPath(new URL("../../..", import.meta.url));
 export function npm(args, cwd) {
   const ours = Object.keys(process.env).filter((name) => /^npm_(package_|lifecycle_|config_local_prefix)/.test(name));
   const unset = Object.fromEntries(ours.map((name) => [name, undefined]));
-  // Where SQLite has to be compiled, that is several times quicker without optimisation.
-  const env = { ...unset, CFLAGS: "-O0", CXXFLAGS: "-O0" };
-  return runProgram("npm", [...args, "--no-audit", "--no-fund"], { cwd, env });
+  return runProgram("npm", [...args, "--no-audit", "--no-fund"], { cwd, env: unset });
 }
 
 export function emptyProject(folder) {
