@@ -26,6 +26,8 @@ export interface MappedFormat {
   readonly kind: "mapped-parquet";
   /** Top-level columns are found by field id, and not by name. */
   readonly byId?: true;
+  /** The build has not seen these files' types, so a query checks them as it does any small Parquet file's. */
+  readonly checksTypes?: true;
   /** Pairs of a column's name and the origin that takes the place of its own in these files. */
   readonly origins?: readonly (readonly [string, Origin])[];
   /** Each of these files has `deleted` rows. They are read apart, so that other files pay nothing for the deletes. */

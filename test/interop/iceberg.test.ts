@@ -1,6 +1,6 @@
 // Trino and pyiceberg take turns at changing one table. After each step our view must have the rows that they read.
 // ICEBERG_SEEDS=1-40 runs those seeds, each with random steps, in place of the one that does every kind of step.
-import { mkdtempSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import fc from "fast-check";
@@ -176,6 +176,20 @@ test("Trino agrees on equality deletes, and pyiceberg on deletion vectors", asyn
   const out = join(folder, "vectors.parquet");
   expect(await pyiceberg.ask({ step: "read", metadata: withVector, out })).toEqual({ metadata: withVector });
   await expectRows(icebergRecord("t", withVector), `read_parquet(${quote(out)})`, "deletion vectors", ["true"]);
+});
+
+test("Trino agrees on a file whose manifest counts a column by a field id that the file lacks", async () => {
+  const table = await icebergTable({ schemas: [[field(1, "id", "long")]] });
+  const [good, odd] = [await table.data("SELECT 1::BIGINT AS id"), await table.data("SELECT 2 AS id", { fields: [] })];
+  const files = Array.from({ length: 600 }, (_, at) => {
+    const [file, path] = [at === 300 ? odd : good, `${good.path}${at}`];
+    copyFileSync(file.path, path);
+    return { ...file, path, bounds: { 1: [1n, 2n] } };
+  });
+  const metadata = table.commit([table.manifest(files)]);
+  glue.save(icebergRecord("without_ids", `file://${metadata}`));
+  const filters = ["true", "id = 2", "id IS NULL"];
+  await expectRows(icebergRecord("t", metadata), await trinoRows("without_ids"), "a file without ids", filters);
 });
 
 test("a table in S3 gives Trino's rows to the duckdb program, which opens only the day's files", async () => {

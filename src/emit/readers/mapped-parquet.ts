@@ -17,7 +17,8 @@ export function mappedReader(format: MappedFormat, columns: readonly Column[]): 
       return { ...fileField(column, origin, scalar), hidden: column.hidden || origin.absent };
     });
   const fileTypes = asFileNames((type, origin) => origin.type ?? type).filter(({ hidden }) => !hidden);
-  const reader = parquetReader({ kind: "parquet", fileTypes }, asFileNames((type) => type) as Column[], {
+  const parquet = { kind: "parquet", ...(!format.checksTypes && { fileTypes }) } as const;
+  const reader = parquetReader(parquet, asFileNames((type) => type) as Column[], {
     ids: format.byId && columns.map(({ origin }) => origin?.id),
   });
   return {

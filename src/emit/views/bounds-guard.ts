@@ -133,7 +133,9 @@ function planGuard(guard: Guard, index: number) {
   const [low, high] = edges as [Sql, Sql];
   const fits = sql`${read} >= ${low} AND ${read} <= ${high}${rows === "values" ? sql` OR ${column} IS NULL` : sql``}`;
   const fault = text(` has changed since the build, or its statistics are wrong: column ${columnName} holds `);
-  const advice = text(", outside the bounds that were stored for it. Rebuild the catalog.");
+  const advice = text(
+    ", outside the bounds that were stored for it. Rebuild the catalog, and if this recurs, rewrite the file.",
+  );
   // No filter passes a call of error(), so each row is checked before these conditions could drop it. The last two
   // hand the user's filter to the reader, which skips row groups by it.
   const value = sql`CASE WHEN ${fits} THEN ${column}

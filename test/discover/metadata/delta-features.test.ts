@@ -1,6 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
+import { DOUBLE, enlarged, int96File, parquetBytes } from "../../emit/readers/parquet-files.ts";
 import { deletionVector, framed } from "../../support/deletion-vectors.ts";
 import { duckdb, quote } from "../../support/duckdb.ts";
 import { savedCatalog, writeFiles } from "../sources/glue/catalog.ts";
@@ -94,6 +95,56 @@ test.each(["name", "id"])("columns mapped by %s survive renames and drops, in st
     expect(await rows(`SELECT renamed, epoch(s."x y") AS at, replaced, key FROM db.t WHERE key = 'k'`)).toEqual([
       { renamed: 5, at: 1773478800, replaced: { z: null }, key: "k" },
     ]);
+  });
+});
+
+describe.each([
+  ["with a deletion vector", "none"],
+  ["that is mapped by name", "name"],
+  ["that is mapped by id", "id"],
+])("in a table %s", (_, mode) => {
+  /** A table of one file, whose column `v` is the table's only one. Its first row may be deleted. */
+  async function tableOf(type, bytes) {
+    const delta = await deltaTable();
+    writeFiles(delta.root, { a: bytes });
+    const vector = deletionVector([0]);
+    const inline = { storageType: "i", pathOrInlineDv: z85(vector), sizeInBytes: vector.length, cardinality: 1 };
+    const add = {
+      path: "a",
+      partitionValues: {},
+      size: bytes.length,
+      ...(mode === "none" && { deletionVector: inline }),
+    };
+    const metadata = { "delta.columnMapping.id": 1, "delta.columnMapping.physicalName": "v" };
+    const schema = metaData([{ name: "v", type, metadata }], [], { "delta.columnMapping.mode": mode });
+    delta.commit(0, protocol(["columnMapping", "deletionVectors", "timestampNtz"]), schema, { add });
+    return build(delta);
+  }
+  const sizes = [
+    ["small", (bytes) => bytes],
+    ["large", enlarged],
+  ];
+
+  test.each(sizes)("a %s file of another type fails the query", async (_size, resized) => {
+    const catalog = await tableOf("long", resized(parquetBytes({ v: [DOUBLE, [1, 2.5]] })));
+    await onEachEngine(catalog, async (rows) => {
+      await expect(rows("FROM db.t")).rejects.toThrow("t/a: column v is bigint, but the file has double");
+    });
+  });
+
+  test.each(sizes)("a %s file's INT96 for the year 290,000 is that time, or an error", async (size, resized) => {
+    const bytes = int96File([
+      [2_461_114, 0n],
+      [-105_862_232, -32_509_551_616_000n],
+    ]);
+    for (const type of ["timestamp", "timestamp_ntz"]) {
+      const isMended = type === "timestamp_ntz" && (size === "large" || mode === "id");
+      await onEachEngine(await tableOf(type, resized(bytes)), async (rows) => {
+        const years = rows("SELECT year(v::TIMESTAMP) AS year FROM db.t WHERE v > '2027-01-01'");
+        if (isMended) expect(await years).toEqual([{ year: "290000" }]);
+        else await expect(years).rejects.toThrow(/t\/a: column v is timestamp(tz)?, but the file has/);
+      });
+    }
   });
 });
 

@@ -135,25 +135,55 @@ describe("files without field ids", () => {
     ]);
   });
 
-  test.each([
-    ["a small table", 4, (path) => ({ path })],
-    ["a large table, by its commit", 600, (path) => ({ path, snapshot: 7n })],
-    ["a large table, by its name", 600, (path) => ({ path: `${path}.snappy` })],
-  ])("are found in the middle of %s", async (_, count, addedAs) => {
-    const table = await icebergTable({ schemas: [[ID]] });
+  /** Files that each hold the id 1, and amid them one without field ids. `addedAs` changes its entry in the manifest. */
+  async function tableWithOneOdd(count, addedAs = (_path) => ({})) {
+    const table = await icebergTable({
+      schemas: [[ID, field(2, "day", "int")]],
+      specs: [[part(2, "identity", "day")]],
+    });
     const [good, bad] = [
-      await table.data("SELECT 1::BIGINT AS id"),
-      await table.data("SELECT 2 AS id", { fields: [] }),
+      await table.data("SELECT 1::BIGINT AS id, 1 AS day", { partition: [1] }),
+      await table.data("FROM (VALUES (2, 2), (3, 2)) AS t(id, day)", { fields: [], partition: [2] }),
     ];
     const files = Array.from({ length: count }, (_, at) => {
-      const path = `${good.path}${at}`;
-      const file = at === count / 2 ? { ...bad, ...addedAs(path) } : { ...good, path };
+      const usual = { path: `${good.path}${at}`, bounds: { 1: [1n, 3n] } };
+      const file = at === count / 2 ? { ...bad, ...usual, ...addedAs(usual.path) } : { ...good, ...usual };
       copyFileSync(at === count / 2 ? bad.path : good.path, file.path);
       return file;
     });
+    return { table, files, odd: files[count / 2] };
+  }
+
+  test.each([
+    ["a small table", 4, undefined],
+    ["a large table, by its commit", 600, () => ({ snapshot: 7n })],
+    ["a large table, by its name", 600, (path) => ({ path: `${path}.snappy` })],
+    ["a large table, by its lack of statistics", 600, () => ({ bounds: {} })],
+  ])("are found in the middle of %s", async (_, count, addedAs) => {
+    const { table, files, odd } = await tableWithOneOdd(count, addedAs);
     const { problems } = await table.build([table.manifest(files)]);
-    expect(problems).toMatchObject([{ message: expect.stringContaining(`${files[count / 2].path} has no field ids`) }]);
+    expect(problems).toMatchObject([{ message: expect.stringContaining(`${odd.path} has no field ids`) }]);
   });
+});
+
+test("where the build cannot read the data files, queries check their types", async () => {
+  const table = await icebergTable({ schemas: [[ID, field(2, "day", "int")]], specs: [[part(2, "identity", "day")]] });
+  const written = [
+    await table.data("SELECT 7 AS id, 0 AS day", { partition: [0] }),
+    await table.data("SELECT 2.5::DOUBLE AS id, 1 AS day", { partition: [1] }),
+  ];
+  const files = written.map((file) => ({ ...file, path: `${file.path}.later`, bounds: { 2: [0, 1] } }));
+  const catalog = await table.build([table.manifest(files)]);
+  expect(catalog.tables[0].notes).toMatchObject([{ code: "footers-unread" }]);
+  for (const { path } of written) copyFileSync(path, `${path}.later`);
+  await onEachEngine(catalog, async (rows) => {
+    expect(await rows("FROM db.t WHERE day = 0")).toEqual([{ id: "7", day: 0 }]);
+    await expect(rows("FROM db.t WHERE day = 1")).rejects.toThrow(`${files[1].path}: column id is bigint`);
+  });
+
+  // Nothing then shows that a file without statistics has field ids.
+  const { problems } = await table.build([table.manifest([{ ...written[0], path: `${written[0].path}.gone` }])]);
+  expect(problems).toMatchObject([{ status: "failed", message: expect.stringContaining(".gone") }]);
 });
 
 test("a partition column that a file with field ids lacks has the partition's value, though it is no key", async () => {

@@ -107,6 +107,7 @@ test("a table of many days is cut into branches, and heavy deletes into more", a
   const files = Array.from({ length: 1000 }, (_, at) => ({
     ...first,
     path: at % 999 === 0 ? `${first.path}${at}` : `/unread${first.path}${at}`,
+    bounds: { 1: [0n, 0n] },
     partition: [MARCH_1 + (at >> 3)],
   }));
   for (const { path } of [files[0], files[999]]) writeFileSync(path, readFileSync(first.path));

@@ -4,7 +4,7 @@ import { innerTypes } from "../../../model/origins.ts";
 import { splitKeys, type TableColumns } from "../schemas/columns.ts";
 import { fieldsOf, invalidMetadata, parseObject } from "../schemas/json.ts";
 import { sparkColumns } from "../schemas/spark.ts";
-import type { MappedSchema } from "../table-files/mapped-table.ts";
+import type { MappedSchema } from "../table-files/file-formats.ts";
 import { partOf, type SchemaField } from "../table-files/schema-fields.ts";
 import type { Metadata, Protocol } from "./actions.ts";
 
@@ -16,8 +16,6 @@ export interface DeltaSchema extends MappedSchema {
 }
 
 type Mapping = "none" | "name" | "id";
-
-const INT96 = { kind: "timestamp" } as const;
 
 export function deltaColumns({ schemaString, partitionColumns }: Metadata): TableColumns {
   return splitKeys(sparkColumns(schemaString, "timestamptz"), partitionColumns ?? []);
@@ -39,7 +37,8 @@ export function deltaSchema(metadata: Metadata, protocol: Protocol): DeltaSchema
   const lostFields = mapping !== "none" && idsGiven !== idsInUse && fields.some(hasStruct);
   return {
     fields,
-    needsFooters: widened || lostFields,
+    // The log does not say which files were written together, so no sample shows that all of them have field ids.
+    needsFooters: widened || lostFields || mapping === "id",
     keyNames: keys.map((key) => fieldFor(key).physicalName),
     isPlain: mapping === "none" && !widened,
   };
@@ -69,8 +68,7 @@ function fieldOf(declared: JsonObject, name: string, type: ColumnType, mapping: 
 }
 
 function partFor(declared: unknown, type: ColumnType, mapping: Mapping): SchemaField {
-  // Spark writes an instant as INT96 by default, which DuckDB takes for a timestamp without a zone.
-  if (!isObject(declared)) return { ...partOf(type, []), ...(type.kind === "timestamptz" && { storedAs: INT96 }) };
+  if (!isObject(declared)) return partOf(type, []);
   if (declared.type === "udt") return partFor(declared.sqlType, type, mapping);
   if (type.kind === "struct") {
     const fields = fieldsOf(declared);

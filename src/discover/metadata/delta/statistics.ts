@@ -4,8 +4,8 @@ import { type ColumnType, isInteger } from "../../../model/columns.ts";
 import { isObject } from "../../../model/json.ts";
 import type { ColumnBounds } from "../../../model/snapshot.ts";
 import { isTemporal } from "../../../projection/key-value.ts";
+import type { TableFile } from "../table-files/file-formats.ts";
 import { MOST_BOUNDED_COLUMNS } from "../table-files/limits.ts";
-import type { TableFile } from "../table-files/mapped-table.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
 import { instantBound } from "../table-files/value-text.ts";
 

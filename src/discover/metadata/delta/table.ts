@@ -8,8 +8,9 @@ import type { KeyValue, Note } from "../../../model/snapshot.ts";
 import { keyValue } from "../../../projection/key-value.ts";
 import { invalidMetadata } from "../schemas/json.ts";
 import type { MetadataContext, ResolvedTable } from "../table-files/context.ts";
+import type { TableFile } from "../table-files/file-formats.ts";
 import { assertFewDeleted, NeedsExtension } from "../table-files/limits.ts";
-import { mapFiles, partitionsOf, type TableFile, withOrigins } from "../table-files/mapped-table.ts";
+import { mapFiles, partitionsOf, withOrigins } from "../table-files/mapped-table.ts";
 import { readDeletionVector } from "./deletion-vectors.ts";
 import { type DeltaFile, type DeltaState, replayDelta } from "./replay.ts";
 import { deltaColumns, deltaSchema } from "./schema.ts";
@@ -33,7 +34,8 @@ export async function resolveDelta(
   };
   if (live) return { definition: scanned, notes, listed: [] };
   try {
-    return { ...(await snapshotOf(definition, state, context)), notes };
+    const resolved = await snapshotOf(definition, state, context);
+    return { ...resolved, notes: [...notes, ...(resolved.notes ?? [])] };
   } catch (error) {
     if (!(error instanceof NeedsExtension)) throw error;
     const reason: Note = {
@@ -54,8 +56,8 @@ async function snapshotOf(table: TableDefinition, state: DeltaState, context: Me
   if (schema.isPlain && deleted.size === 0) {
     return { definition: { ...table, format: { kind: "parquet" } }, listed: partitionsOf(files) };
   }
-  const { format, listed } = await mapFiles(files, schema, context);
-  return { definition: { ...table, columns: withOrigins(table.columns, schema.fields), format }, listed };
+  const { format, listed, notes } = await mapFiles(files, schema, context);
+  return { definition: { ...table, columns: withOrigins(table.columns, schema.fields), format }, listed, notes };
 }
 
 async function deletedRows(files: readonly DeltaFile[], root: string, context: MetadataContext) {

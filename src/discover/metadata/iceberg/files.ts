@@ -3,8 +3,8 @@ import { folderOf } from "../../../model/location.ts";
 import type { KeyValue } from "../../../model/snapshot.ts";
 import { pathNamedIn } from "../named-files.ts";
 import type { MetadataContext } from "../table-files/context.ts";
+import type { TableFile } from "../table-files/file-formats.ts";
 import { NeedsExtension } from "../table-files/limits.ts";
-import type { TableFile } from "../table-files/mapped-table.ts";
 import type { SchemaField } from "../table-files/schema-fields.ts";
 import { boundedColumns, boundsReader } from "./bounds.ts";
 import { deletedRows, isData } from "./deletes.ts";
@@ -56,6 +56,7 @@ export async function icebergFiles(
     modified: 0,
     rows: entry.rows,
     commit: entry.commit,
+    isCounted: entry.isCounted,
     bounds: boundsOf(entry),
     deleted: deleted.get(entry),
   }));

@@ -30,6 +30,8 @@ export interface Entry {
   readonly sequence: number;
   /** The same for the files that one snapshot added. */
   readonly commit: string;
+  /** The manifest counts the NULLs of some column, which a writer can do only once it has found that column's id. */
+  readonly isCounted: boolean;
   /** Entries of one partition in one manifest share this object. */
   readonly partition: PartitionTuple;
   /** For each of the columns that were asked for, where the manifest has them. */
@@ -105,7 +107,7 @@ export async function readEntries(
   const listed: readonly ListedManifest[] = snapshot?.manifestList
     ? await readManifestList(locate(snapshot.manifestList), context)
     : (snapshot?.manifests ?? []).map((named) => ({ named, sequence: 0 }));
-  const topic = `iceberg-manifest-3 ${digestOf(JSON.stringify([identities, bounded.map(({ id, type }) => [id, type])]))}`;
+  const topic = `iceberg-manifest-4 ${digestOf(JSON.stringify([identities, bounded.map(({ id, type }) => [id, type])]))}`;
   let count = 0;
 
   async function entriesOf({ named, spec, sequence }: ListedManifest): Promise<Entry[]> {
@@ -167,6 +169,7 @@ function parseManifest(
         named: file.file_path,
         // Only the files that the manifest's own snapshot added may leave its id out.
         commit: String(snapshot ?? own),
+        isCounted: Boolean(file.null_value_counts?.length),
         format: file.file_format.toUpperCase(),
         size: Number(file.file_size_in_bytes),
         rows: Number(file.record_count),

@@ -27,7 +27,8 @@ export async function resolveIceberg(
   const definition = { ...table, columns, ...(comment && { comment }) };
   if (live) return { definition, notes, listed: [] };
   try {
-    return { ...(await snapshotOf(definition, metadataLocation, metadata, context)), notes };
+    const resolved = await snapshotOf(definition, metadataLocation, metadata, context);
+    return { ...resolved, notes: [...notes, ...(resolved.notes ?? [])] };
   } catch (error) {
     if (!(error instanceof NeedsExtension)) throw error;
     const reason: Note = {
@@ -48,7 +49,7 @@ async function snapshotOf(
   const { files, partitioning, needsFooters } = await icebergFiles(metadataLocation, metadata, schema.fields, context);
   const { hiddenKeys, clock } = partitioning;
   const fields = schema.fields.filter((field) => !partitioning.keys.includes(field));
-  const { format, listed } = await mapFiles(
+  const { format, listed, notes } = await mapFiles(
     files,
     { fields, needsFooters: needsFooters || schema.needsFooters },
     context,
@@ -62,6 +63,7 @@ async function snapshotOf(
   return {
     definition: { ...table, columns, keys, ...(hiddenKeys.length > 0 && { hiddenKeys }), format },
     listed,
+    notes,
     ...(clock && { clock }),
   };
 }
