@@ -3,7 +3,8 @@ import assert from "node:assert/strict";
 import { athenaType, loadTranslator } from "../src/dialect/index.ts";
 import { parseHiveType } from "../src/model/hive-types.ts";
 import { openDuckDB } from "../test/support/duckdb.ts";
-import { count, median, once, ratio, timed } from "./harness/measure.ts";
+import { openEngine } from "../test/support/engines.ts";
+import { count, once, ratio, timed } from "./harness/measure.ts";
 import type { Suite } from "./suite.ts";
 
 const TIME = "TIMESTAMP '2026-01-01' + to_seconds(i * 7)";
@@ -61,26 +62,36 @@ const QUERIES = {
 };
 
 const columns = Object.entries(COLUMNS).map(([name, [type]]) => ({ name, type: athenaType(parseHiveType(type)) }));
+const VERSIONS = ["1.5", "2.0"];
+const RUNS = 5;
 const resolve = () => ({ sql: "t", columns });
 
 const suite: Suite = (bench) => {
-  const open = once(async () => {
+  const write = once(async () => {
     const db = await openDuckDB();
-    bench.defer(db.close);
     const file = `${bench.folder()}/t.parquet`;
     const list = Object.entries(COLUMNS).map(([name, [, value]]) => `${value} AS ${name}`);
     await db.writeParquet(file, `SELECT ${list} FROM range(${bench.scaled(2_000_000, 10_000)}) AS numbers(i)`);
-    await db.run(`CREATE VIEW t AS FROM '${file}'`);
-    return db;
+    db.close();
+    return file;
   });
 
-  async function compare(name, athena, byHand) {
-    const [db, { parse }] = [await open(), await loadTranslator()];
-    const run = (query) => median(() => db.connection.runAndReadAll(query));
-    const [translated, hand] = [await run(parse(athena).translate({ resolve }).sql), await run(byHand)];
-    const rows = ({ result }) => result.getRowsJson().map(String).sort();
+  async function compare(name, version, athena, byHand) {
+    const [file, { parse }] = [await write(), await loadTranslator()];
+    const db = await openEngine(version);
+    bench.defer(db.close);
+    await db.run(`CREATE VIEW t AS FROM '${file}'`);
+    const queries = [parse(athena).translate({ resolve }).sql, byHand];
+    // They take turns, so that a drift in the machine's speed touches both.
+    const runs = [[], []];
+    for (let run = 0; run < RUNS; run++) {
+      for (const [side, query] of queries.entries()) runs[side].push(await timed(() => db.rows(query)));
+    }
+    const [translated, hand] = runs.map((samples) => samples.sort((a, b) => a.ms - b.ms)[RUNS >> 1]);
+    const rows = ({ result }) => result.map((row) => String(Object.values(row))).sort();
     assert.deepEqual(rows(translated), rows(hand));
-    return { name: `${name}: translated, against written by hand`, atMost: 1.3, ...ratio({ translated, hand }) };
+    const label = `${name} on DuckDB ${version}: translated, against written by hand`;
+    return { name: label, atMost: 1.3, ...ratio({ translated, hand }) };
   }
 
   async function translateMany() {
@@ -100,7 +111,9 @@ const suite: Suite = (bench) => {
 
   return [
     { name: "translate", run: translateMany },
-    ...Object.entries(QUERIES).map(([name, [athena, byHand]]) => ({ name, run: () => compare(name, athena, byHand) })),
+    ...Object.entries(QUERIES).flatMap(([name, [athena, byHand]]) =>
+      VERSIONS.map((version) => ({ name: `${name}-${version}`, run: () => compare(name, version, athena, byHand) })),
+    ),
   ];
 };
 
