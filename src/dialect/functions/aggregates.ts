@@ -125,7 +125,7 @@ export const AGGREGATES: readonly Row<Aggregate>[] = [
   aggregate("map_agg(any, any)", ([key, value], aggregation) => mapAgg(key, value, aggregation)),
   aggregate("map_union(map(K,V))", ([map], { call }) => {
     const lists = call(map.type, "list", template(map.type, "map_entries($1)", map));
-    return firstOfEachKey(map.type, template(map.type, "CASE WHEN list_count($1) > 0 THEN flatten($1) END", lists));
+    return firstOfEachKey(map.type, template(map.type, "CASE WHEN len(flatten($1)) > 0 THEN flatten($1) END", lists));
   }),
   aggregate("histogram(K): map(K,bigint)", ([value], { call, type }) => {
     assertComparable(innerTypes(type)[0] as Type, "histogram");

@@ -130,7 +130,10 @@ function extreme(list: Value, largest: boolean): Value {
   const type = elementOf(list);
   // Athena passes over NaN, which is DuckDB's largest number.
   const max = isFloat(type) ? "- list_min(list_transform($1, lambda _item: - _item))" : "list_max($1)";
-  return template(type, `CASE WHEN list_count($1) = len($1) THEN ${largest ? max : "list_min($1)"} END`, list);
+  const best = largest ? max : "list_min($1)";
+  // Of 0 and -0, it takes the first.
+  const first = isFloat(type) ? `$1[list_position($1, ${best})]` : best;
+  return template(type, `CASE WHEN list_count($1) = len($1) THEN ${first} END`, list);
 }
 
 const OUT_OF_BOUNDS = {

@@ -1,6 +1,6 @@
 // Maps.
 import { join, sql } from "../../duckdb/sql.ts";
-import { arrayOf, innerTypes, type Type, UNKNOWN, VARCHAR } from "../types.ts";
+import { arrayOf, innerTypes, isFloat, type Type, UNKNOWN, VARCHAR } from "../types.ts";
 import { apply, checked, mapElements, template, type Value } from "../value.ts";
 import { elementOf, fieldOf, rowValue } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
@@ -55,13 +55,22 @@ function splitToMap(value: Value, between: Value, within: Value): Value {
   return checked(mapOf(VARCHAR, VARCHAR), `map(${side(1)}, ${side(2)})`, fault, message, pairs);
 }
 
-const MISSING_KEY = { when: "NOT map_contains($1, $2) AND $2 IS NOT NULL", message: "Key not present in map" };
+/** What to look for in DuckDB's map, where `$2` is the key. In Athena NaN equals no key. */
+const sought = (key: Value) => (isFloat(key.type) ? "CASE WHEN NOT isnan($2) THEN $2 END" : "$2");
+
+function subscript(type: Type, map: Value, key: Value): Value {
+  const isMissing = `NOT map_contains($1, $2)${isFloat(key.type) ? " OR isnan($2)" : ""}`;
+  const fault = `(${isMissing}) AND $1 IS NOT NULL AND $2 IS NOT NULL`;
+  return checked(type, "map_extract_value($1, $2)", fault, "Key not present in map", map, key);
+}
 
 export const MAPS: readonly Row[] = [
   fn("map()", () => template(mapOf(UNKNOWN, UNKNOWN), "CAST(map() AS MAP(INTEGER, INTEGER))")),
   fn("map(array(K), array(V))", ([keys, values]) => fromLists(keys, values)),
-  fn("[](map(K,V), K): V", "map_extract_value($1, $2)", MISSING_KEY),
-  fn("element_at(map(K,V), K): V", "map_extract_value($1, $2)"),
+  fn("[](map(K,V), K): V", ([map, key], { type }) => subscript(type, map, key)),
+  fn("element_at(map(K,V), K): V", ([map, key], { type }) =>
+    template(type, `map_extract_value($1, ${sought(key)})`, map, key),
+  ),
   fn("cardinality(map(K,V)): bigint", "CAST(cardinality($1) AS BIGINT)"),
   fn("map_keys(map(K,V)): array(K)", "map_keys($1)"),
   fn("map_values(map(K,V)): array(V)", "map_values($1)"),

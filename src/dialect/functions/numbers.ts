@@ -83,10 +83,10 @@ export function quotient(a: Sql, b: Sql, shift: number, type: DecimalType): Sql 
   return scaled(sql`${twice} - ${twice} // 2`, type);
 }
 
-/** Athena rounds the double `x * 10^digits`, half away from zero. */
+/** Athena rounds the double `x * 10^digits`, half away from zero. Adding 0 makes -0 into 0, as its `round` does. */
 function roundFloat(value: Value, digits: Value): Value {
   const raised = template(DOUBLE, "($1 * pow(10, $2))", cast(value, DOUBLE), digits);
-  const rounded = "CASE WHEN isfinite($2) THEN round($2) / pow(10, $3) WHEN $3 IS NOT NULL THEN $1 END";
+  const rounded = "CASE WHEN isfinite($2) THEN round($2 + 0) / pow(10, $3) WHEN $3 IS NOT NULL THEN $1 END";
   return cast(template(DOUBLE, rounded, cast(value, DOUBLE), raised, digits), value.type);
 }
 
@@ -123,10 +123,11 @@ export const NUMBERS: readonly Row[] = [
   fn("sign(number)", ([value]) => {
     const type = value.type.kind === "decimal" ? decimal(1, 0) : value.type;
     const sign = `CAST(sign($1) AS ${duckdbType(type)})`;
-    return template(type, isFloat(type) ? `CASE WHEN isnan($1) THEN $1 ELSE ${sign} END` : sign, value);
+    return template(type, isFloat(type) ? `CASE WHEN isnan($1) OR $1 = 0 THEN $1 ELSE ${sign} END` : sign, value);
   }),
   fn("floor|ceil|ceiling|round(whole)", ([value]) => value),
-  fn("floor|ceil|ceiling|round|truncate(float)", ([x], { name }) => template(x.type, `${inDuckdb(name)}($1)`, x)),
+  fn("round(float)", "round($1 + 0)"),
+  fn("floor|ceil|ceiling|truncate(float)", ([x], { name }) => template(x.type, `${inDuckdb(name)}($1)`, x)),
   fn("floor|ceil|ceiling|round|truncate(decimal)", ([value], { name }) => wholeDecimal(inDuckdb(name), value)),
   fn("round(float, integer)", ([value, digits]) => roundFloat(value, digits)),
   fn("round(number, integer)", ([value, digits]) => roundDecimal("round", value, digits)),

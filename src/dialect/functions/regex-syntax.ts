@@ -12,6 +12,10 @@ export interface Pattern {
   readonly hasBoundary: boolean;
   /** Whether it can match no characters in the middle of a text. The two go on differently after such a match. */
   readonly matchesEmpty: boolean;
+  /** Whether it repeats a group that can match no characters. Athena then stops after an empty round, and RE2 before it. */
+  readonly repeatsEmpty: boolean;
+  /** Under `(?i)`, the characters that Athena takes for several of the pattern's letters, with those: `ß` and `ss`. */
+  readonly ligatures: readonly (readonly [string, string])[];
 }
 
 const ESCAPE = String.raw`\\(?:Q.*?(?:\\E|$)|[pP]\{[^}]*\}|x\{[^}]*\}|x..|u....|.|$)`;
@@ -35,7 +39,9 @@ export function readPattern(java: string): Pattern {
   const groups: (string | undefined)[] = [];
   // For each open group: whether an earlier alternative can be empty, and whether this one can before and with its last item.
   const open = [{ earlier: false, before: true, now: true }];
+  let [lastCanBeEmpty, repeatsEmpty] = [false, false];
   const item = (canBeEmpty: boolean) => {
+    lastCanBeEmpty = canBeEmpty;
     const top = open.at(-1) as (typeof open)[number];
     top.before = top.now;
     top.now &&= canBeEmpty;
@@ -62,6 +68,7 @@ export function readPattern(java: string): Pattern {
     else if (/^([*+?]|\{\d)/.test(token)) {
       if (/.\+$/.test(token)) throw notTranslated("A possessive quantifier");
       if (token.match(/\d+/g)?.some((count) => +count > MOST_REPEATS)) throw notTranslated("A count above 1,000");
+      repeatsEmpty ||= lastCanBeEmpty && /^([*+]|\{\d+,)/.test(token);
       if (/^([*?]|\{0+[,}])/.test(token)) top.now = top.before;
     } else {
       if (token === "[") throw invalid("A regular expression opens a [ that it does not close");
@@ -82,14 +89,46 @@ export function readPattern(java: string): Pattern {
     hasEnd: parts.includes(END),
     hasBoundary: parts.includes("\\b") || parts.includes("\\B"),
     matchesEmpty: whole.earlier || whole.now,
+    repeatsEmpty,
+    ligatures: /\(\?[a-z]*i/.test(java) ? ligaturesFor(java) : [],
   };
 }
 
+/** The Latin characters whose capitals are several letters. */
+const LIGATURES = [..."ßﬀﬁﬂﬃﬄﬅﬆ"].map((sign) => [sign, sign.toUpperCase().toLowerCase()] as const);
+
+/** The ligatures that the pattern's letters spell. One in the pattern itself would match several letters of any text. */
+function ligaturesFor(java: string): Pattern["ligatures"] {
+  const spelt = java.replace(/\\u([\da-f]{4})/gi, (_, code) => String.fromCharCode(Number.parseInt(code, 16)));
+  const own =
+    [...spelt].find((sign) => sign.toLowerCase().toUpperCase().length > sign.length) ??
+    [...spelt.matchAll(/\[(?!\^)((?:\\.|[^\]\\])*)\]([*+]?)/gsu)].find(([, body = "", repeat]) =>
+      holdsSharpS(body, Boolean(repeat)),
+    )?.[0];
+  if (own) throw refused(`(?i) with ${own} in a regular expression`, "leave (?i) out, and apply lower to the text");
+  return LIGATURES.filter(([, letters]) => spelt.toLowerCase().includes(letters));
+}
+
+/** A class with ß in it matches `ss`. That changes nothing where the class is repeated and has `s` too. */
+function holdsSharpS(body: string, isRepeated: boolean): boolean {
+  if (/\\([SD]|p\{Ll?\})/.test(body)) return !isRepeated;
+  const spans = [...body.matchAll(/(.)-(.)/gsu)].some(([, from = "", to = ""]) => from < "ß" && to > "ß");
+  return (spans || /\\[WP]/.test(body)) && !(isRepeated && /a-z|\\w/i.test(body.replaceAll("\\W", "")));
+}
+
+/** One member of a class: a character or an escape, maybe a range from it, and maybe a hyphen before the next member. */
+const MEMBER = new RegExp(`(${ESCAPE}|.)(?:-(${ESCAPE}|.)(-(?=[^-]))?)?`, "gsu");
+const isClassEscape = (token: string) => /^\\[dDwWsSpP]/.test(token);
+
 function readClass(token: string): string {
   const [, negated = "", body = ""] = /^\[(\^?)(.*)\]$/s.exec(token) ?? [];
-  const members = body.replace(new RegExp(`${ESCAPE}|&&|[[\\]]`, "gsu"), (found) => {
-    if (found === "[" || found === "&&") throw notTranslated("A class inside a class");
-    return found === "]" ? "\\]" : readEscape(found, true);
+  if (/&&|\[/.test(body.replace(new RegExp(ESCAPE, "gsu"), "_"))) throw notTranslated("A class inside a class");
+  const one = (member: string) => (member.startsWith("\\") ? readEscape(member, true) : plain(member));
+  // Athena drops a hyphen that follows a range, as in `[a-z-_]`. After `\w` it starts a range at some earlier character.
+  const members = body.replace(MEMBER, (_, from: string, to?: string) => {
+    if (to === undefined) return one(from);
+    if (!isClassEscape(from) && !isClassEscape(to)) return `${one(from)}-${one(to)}`;
+    throw refused(`The range ${from}-${to} in a regular expression`, "write a hyphen as \\-");
   });
   return `[${negated}${members}]`;
 }

@@ -1,12 +1,22 @@
 // Regular expressions.
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { invalid, refused } from "../refusal.ts";
 import { arrayOf, BIGINT, BOOLEAN, type Type, VARCHAR } from "../types.ts";
 import { apply, failing, neverTried, template, textValue, type Value } from "../value.ts";
 import { type Pattern, readPattern, readReplacement } from "./regex-syntax.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
-const patternOf = (value: Value) => readPattern(constantOf(value, "A regular expression"));
+const anyPatternOf = (value: Value) => readPattern(constantOf(value, "A regular expression"));
+
+/** For a function whose result depends on where a match and its groups end. */
+function patternOf(value: Value): Pattern {
+  const pattern = anyPatternOf(value);
+  if (!pattern.repeatsEmpty) return pattern;
+  throw refused(
+    "Repeating a group that can match empty text",
+    "make the group take a character, as in (a+)* for (a*)+",
+  );
+}
 
 /** Runs RE2, and raises an error on the rare text for which it might not give Java's answer. */
 function matching(type: Type, subject: Value, pattern: Pattern, build: (subject: Sql, pattern: Sql) => Sql): Value {
@@ -18,20 +28,36 @@ function matching(type: Type, subject: Value, pattern: Pattern, build: (subject:
       const checked = failing(type, sql`strpos(${x}, chr(10)) < length(${x})`, message, beforeBreak).sql;
       result = sql`CASE WHEN ends_with(${x}, chr(10)) THEN ${checked} ELSE ${result} END`;
     }
-    if (!pattern.hasBoundary) return result;
-    const hasOtherLetters = sql`regexp_matches(${x}, '[^\\x00-\\x7f\\p{P}\\p{S}\\p{Z}]')`;
-    return failing(
-      type,
-      hasOtherLetters,
-      "\\b in a regular expression is not translated for letters beyond ASCII",
-      result,
-    ).sql;
+    for (const { when, what } of doubts(x, pattern)) result = failing(type, when, what, result).sql;
+    return result;
   });
-  return pattern.hasEnd || pattern.hasBoundary ? neverTried(value) : value;
+  return pattern.hasEnd || pattern.hasBoundary || pattern.ligatures.length > 0 ? neverTried(value) : value;
+}
+
+/** The texts on which RE2 and Athena may disagree about letters. */
+function doubts(subject: Sql, { hasBoundary, ligatures, source }: Pattern): { when: Sql; what: string }[] {
+  const found = [];
+  if (hasBoundary) {
+    const when = sql`regexp_matches(${subject}, '[^\\x00-\\x7f\\p{P}\\p{S}\\p{Z}]')`;
+    found.push({ when, what: "\\b in a regular expression is not translated for letters beyond ASCII" });
+  }
+  if (ligatures.length > 0) {
+    const spelt = ligatures.reduce(
+      (x, [sign, letters]) => sql`replace(${x}, ${text(sign)}, ${text(letters)})`,
+      subject,
+    );
+    const hasOne = join(
+      ligatures.map(([sign]) => sql`contains(${subject}, ${text(sign)})`),
+      " OR ",
+    );
+    const when = sql`(${hasOne}) AND regexp_matches(${spelt}, ${text(source("(?m:$)"))})`;
+    found.push({ when, what: "(?i) in a regular expression is not translated for text with ß or a ligature" });
+  }
+  return found;
 }
 
 function like(subject: Value, written: Value): Value {
-  const pattern = patternOf(written);
+  const pattern = anyPatternOf(written);
   // Where `$` comes last and only the fact of a match counts, it can take the line break with it.
   const isSimple = pattern.hasEnd && !/\$(?!\)*$|\|[^)]*$)/.test(pattern.source("$"));
   const used = isSimple ? { ...pattern, hasEnd: false, source: () => pattern.source("\\n?$") } : pattern;
