@@ -27,6 +27,8 @@ export interface Value {
   readonly constant?: string | null;
   /** Whether DuckDB moves a filter on it down to the files as it is: a column, or what `prunable` gave. */
   readonly prunes?: boolean;
+  /** Whether computing it again is quicker than passing it through a lambda, however long its SQL is. */
+  readonly isQuick?: boolean;
   /** For a timestamp with a time zone, the time that a clock shows there. */
   readonly clock?: Value;
 }
@@ -40,6 +42,9 @@ const LONGEST_COPIED = 160;
 const LONGEST_COPIED_KEY = 1500;
 
 export const usesOf = (values: readonly Value[]): number => values.reduce((uses, value) => uses | value.uses, 0);
+/** Whether it is just a column of this query that is no partition key. */
+export const isDataColumn = ({ prunes, uses, type }: Value): boolean =>
+  prunes === true && uses === USES.otherColumn && type.kind !== "boolean";
 export const castSql = (value: Sql, type: Type): Sql => sql`CAST(${value} AS ${duckdbType(type)})`;
 export const nullOf = (type: Type): Value => ({ sql: castSql(sql`NULL`, type), type, uses: 0, constant: null });
 export const textValue = (constant: string): Value => ({ sql: text(constant), type: VARCHAR, uses: 0, constant });
@@ -78,8 +83,9 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
     if (result.sql.length <= MOST_OUTPUT_CHARACTERS) return result;
     throw pastLimit("The length of the translation", MOST_OUTPUT_CHARACTERS);
   };
-  const longest = usesOf(args) === USES.partitionKey ? LONGEST_COPIED_KEY : LONGEST_COPIED;
-  const isCostly = (arg: Value) => arg.constant === undefined && (arg.sql.length > longest || arg.uses & USES.once);
+  const areKeys = usesOf(args) === USES.partitionKey;
+  const isLong = (arg: Value) => arg.sql.length > (areKeys || arg.isQuick ? LONGEST_COPIED_KEY : LONGEST_COPIED);
+  const isCostly = (arg: Value) => arg.constant === undefined && (isLong(arg) || arg.uses & USES.once);
   const mayBeOuter = usesOf(args) & USES.beyondTry;
   if (!args.some(isCostly) && !mayBeOuter) return run(args.map((arg) => arg.sql));
 
@@ -101,7 +107,8 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
 }
 
 /** The same value, computed apart from the expression around it. */
-export const inLambda = (value: Sql): Sql => sql`list_transform([0], lambda _unused: ${value})[1]`;
+export const inLambda = (value: Sql): Sql => sql`${listInLambda(value)}[1]`;
+export const listInLambda = (value: Sql): Sql => sql`list_transform([0], lambda _unused: ${value})`;
 
 /** A name for a lambda's parameter that these fragments do not use. */
 export function freeParameter(fragments: readonly Sql[]): Sql {

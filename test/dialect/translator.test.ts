@@ -44,6 +44,22 @@ describe("what DuckDB would answer otherwise", () => {
     [`json_format(JSON '[1, 2.50]')`, "[1,2.5]"],
     [String.raw`json_extract_scalar('{"a": "\\\ud83d\ude00\ud83d"}', '$.a')`, "\\😀?"],
     ["json_array_contains('[2, 1', 1)", true],
+    [`json_extract_scalar('{"b": NaN, "a": 1}', '$.a')`, null],
+    [`json_extract_scalar('{"a": 1, "b": NaN}', '$.a')`, "1"],
+    [`json_extract_scalar('{"x": {"a": 1.5}, "a": 1.50}', '$.a')`, "1.50"],
+    [`json_extract_scalar('[[[[[[[[7, ', '$[0][0][0][0][0][0][0][0]')`, "7"],
+    [`json_size('"cut', '$')`, "0"],
+    [`json_extract_scalar(json_parse('{"a": [1], "a": [2]}'), '$.a[0]')`, "2"],
+    [`json_size(json_parse('{"a": 1, "a": 2}'), '$')`, "1"],
+    [`TRY_CAST(json_parse('{"a": 1, "A": 2}') AS row(a bigint))`, null],
+    ["CAST(json_parse('123456789012345678901234') AS varchar)", "123456789012345678901234"],
+    ["TRY_CAST(json_parse('-9223372036854775809') AS bigint)", null],
+    ["CAST(json_parse('[0.30000000000000004]') AS array(decimal(20,17)))", ["0.30000000000000004"]],
+    ["element_at(MAP(ARRAY[nan()], ARRAY[1]), nan())", null],
+    ["regexp_like('-', '[a-z-_]')", false],
+    ["regexp_like('Maße', '(?i)class')", false],
+    ["CAST(round(x) AS varchar) || CAST(sign(x) AS varchar) FROM (VALUES CAST('-0' AS double)) AS t(x)", "0E0-0E0"],
+    ["map_union(MAP())", null],
     ["try(json_parse('[NaN]')) IS NULL", true],
     ["CAST(json_extract(CAST(3 AS json), '$.a') AS map(varchar, bigint))", null],
     ["url_extract_parameter('/?q=caf%E9', 'q')", "caf\ufffd"],
@@ -79,6 +95,8 @@ describe("what DuckDB would answer otherwise", () => {
     ["CAST(numeral AS integer)", /Cannot cast to integer/],
     ["ns[9]", /out of bounds/],
     ["kv['absent']", /Key not present/],
+    ["regexp_like(s, '(?i)strasse')", /not translated for text with ß/],
+    ["CAST(json_parse('[123456789012.0123456789]') AS array(decimal(38,10)))", /more digits than a double/],
   ])("%s is an error", async (expression, message) => {
     const { sql } = translated(`SELECT ${expression} FROM sample`);
     for (const db of engines) await expect(db.rows(sql)).rejects.toThrow(message);
@@ -129,6 +147,25 @@ describe("what DuckDB would answer otherwise", () => {
     await expectRows(`SELECT try(coalesce(6 / (n - 2), 0)) ${rows}`, [[-3], [-6], [null], [6]]);
   });
 
+  test("JSON paths give each row its own value, among rows that only look whole", async () => {
+    const doc = `CASE n % 700 WHEN 1 THEN '{"a":"cut","b":{}' WHEN 2 THEN '{"b":x,"a":1}' WHEN 3 THEN NULL
+      ELSE '{"a":"v' || CAST(n AS varchar) || '","b":' || CAST(n AS varchar) || '}' END`;
+    const rows = `FROM (SELECT n, ${doc} AS doc FROM UNNEST(sequence(1, 5000)) AS t(n))`;
+    const a = "CASE WHEN n % 700 = 1 THEN 'cut' WHEN n % 700 NOT IN (2, 3) THEN 'v' || CAST(n AS varchar) END";
+    const b = "if(n % 700 NOT IN (1, 2, 3), CAST(n AS varchar))";
+    const [readA, readB] = ["a", "b"].map((key) => `json_extract_scalar(doc, '$.${key}')`);
+    const wrong = (found, expected) => `count_if(${found} IS DISTINCT FROM ${expected})`;
+    await expectRows(`SELECT ${wrong(readA, a)} + ${wrong(readB, b)} ${rows}`, [["0"]]);
+    await expectRows(`SELECT ${wrong(`if(n % 2 = 1, ${readA})`, `if(n % 2 = 1, ${a})`)} ${rows}`, [["0"]]);
+    await expectRows(`SELECT count(*) ${rows} WHERE n % 3 = 0 OR ${readA} = ${a}`, [["4990"]]);
+  });
+
+  test("a value far into JSON that is cut off is found", () => {
+    const doc = `'{"items":[' || array_join(repeat('{"id":1}', 5000), ',') || '],"id":2.50,"more":[' AS doc`;
+    const calls = "json_extract_scalar(doc, '$.id'), json_size(doc, '$.items'), json_size(doc, '$.more')";
+    return expectRows(`SELECT ${calls} FROM (SELECT ${doc})`, [["2.50", "5000", null]]);
+  });
+
   test("zip fills up an empty array of text, on which DuckDB 1.5's own function crashes", () =>
     expectRows("SELECT zip_with(ARRAY[n], filter(ss, e -> false), (a, e) -> e IS NULL) FROM sample WHERE id = 0", [
       [[true]],
@@ -154,6 +191,8 @@ describe("what DuckDB would answer otherwise", () => {
 
 describe("the quick test of usual text passes nothing that the full one would not", () => {
   const SIGNS = "(SELECT unnest(['0', '4', ' ', '-', '+', ':', '.', 'T', 'Z', '_', '']) AS sign)";
+  const QUICK_TESTS =
+    /NOT \(\S+ GLOB '\*[^']*'\)|_t1\."v" GLOB '\[0-9\][^']*'|CAST\(TRY_CAST\(\S+ AS \w+\) AS VARCHAR\) = \S+/g;
   const resolve = () => ({ sql: "texts", columns: [{ name: "v", type: { kind: "varchar" } }] });
 
   test.each([
@@ -161,6 +200,7 @@ describe("the quick test of usual text passes nothing that the full one would no
     ["CAST(v AS double)", "1.5"],
     ["CAST(v AS decimal(5,2))", "1.5"],
     ["CAST(v AS date)", "2024-01-15"],
+    ["date_parse(v, '%Y-%m-%d')", "2024-01-15"],
     ["date_parse(v, '%d/%m/%Y %H:%i')", "15/01/2024 20:30"],
     ["date_parse(v, '%Y-%m-%d %H:%i:%s')", "2024-01-15 20:00:00"],
     ["date_parse(v, '%Y-%m-%dT%H:%i:%s.%fZ')", "2024-01-15T20:00:00.000Z"],
@@ -172,7 +212,7 @@ describe("the quick test of usual text passes nothing that the full one would no
     const texts = `SELECT usual[:i - 1] || a.sign || usual[i + 1:j - 1] || b.sign || usual[j + 1:] AS v
       FROM (SELECT '${usual}' AS usual), ${places} AS x(i), ${places} AS y(j), ${SIGNS} AS a, ${SIGNS} AS b WHERE i < j`;
     const quick = parse(`SELECT v, try(${expression}) FROM texts`).translate({ resolve }).sql;
-    const full = quick.replace(/NOT \(\S+ GLOB '[^']*'\)|_t1\."v" GLOB '[^']*'/g, "false");
+    const full = quick.replace(QUICK_TESTS, "false");
     expect(full).not.toBe(quick);
     for (const db of engines) expect(await db.rows(`WITH texts AS (${texts}) (${quick}) EXCEPT (${full})`)).toEqual([]);
   });
@@ -238,6 +278,9 @@ describe("refusals name the construct and its line", () => {
     ["\nDROP TABLE sample", /^Line 2: Only a query is translated/],
     ["\nWITH RECURSIVE r(n) AS (SELECT 1) SELECT 1", /^Line 2: WITH RECURSIVE/],
     ["SELECT\nregexp_like('a', 'a(?=b)')", /^Line 2: A lookaround/],
+    ["SELECT\nregexp_like('a', '[\\w-.]')", /^Line 2: The range \\w-\. in a regular expression/],
+    ["SELECT\nregexp_extract('a', '(a*)+', 1)", /^Line 2: Repeating a group that can match empty text/],
+    ["SELECT\nregexp_like('a', '(?i)[À-ÿ]')", /^Line 2: \(\?i\) with \[À-ÿ\]/],
     ["SELECT\nCAST('::1' AS ipaddress)", /^Line 2: The type ipaddress/],
     ["SELECT\nd = '2026-03-01' FROM sample", /^Line 2: = cannot mix date and varchar/],
     ["SELECT\nlength(1)", /^Line 2: length of \(integer\)/],

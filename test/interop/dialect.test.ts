@@ -2,6 +2,7 @@
 // docs/athena-sql.md has the command for a long run.
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { compareExpressions, compareQueries } from "../dialect/compare.ts";
+import { DAMAGED_QUERIES } from "../dialect/damaged-json.ts";
 import { EXPRESSION_FORMS, expressions, queries } from "../dialect/generate.ts";
 import { QUERIES } from "../dialect/productions.ts";
 import { SET_UP } from "../dialect/sample.ts";
@@ -42,6 +43,12 @@ test("queries give Trino's rows", async () => {
   const { compared, differences } = await compareQueries(queries(SEED, QUERY_CASES), trino, engines);
   expect(differences).toEqual([]);
   expect(compared).toBeGreaterThan(LEAST_COMPARED * QUERY_CASES);
+});
+
+test("damaged JSON is read as far as Trino reads it", async () => {
+  const { compared, differences } = await compareQueries(DAMAGED_QUERIES, trino, engines);
+  expect(differences).toEqual([]);
+  expect(compared).toBe(DAMAGED_QUERIES.length);
 });
 
 test("NaN sorts as on Trino, in every direction", async () => {

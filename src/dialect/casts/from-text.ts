@@ -1,8 +1,8 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
-import { sql, text } from "../../duckdb/sql.ts";
+import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { hasForm, isOfKeys } from "../pruning.ts";
 import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, type Type, VARCHAR } from "../types.ts";
-import { apply, compose, fill, parsed, template, type Value } from "../value.ts";
+import { apply, compose, fill, parsed, template, USES, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
 
 const DECIMAL = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
@@ -21,6 +21,28 @@ export function fromText(value: Value, type: Type): Value | undefined {
   return attempt && parsed(type, value, `Cannot cast to ${formatType(type)}`, attempt);
 }
 
+/**
+ * The quickest test of a form: DuckDB prints what it has `converted` as the very text `$1`. The length of an `example` rules
+ * out the other things that it prints, such as `infinity` and years before 1.
+ */
+function printsBack(converted: string, example?: string): string {
+  return `CAST(${converted} AS VARCHAR) = $1${example ? ` AND strlen($1) = ${example.length}` : ""}`;
+}
+
+/** By their format for strptime. */
+const PRINTED_TIMES: Readonly<Record<string, { type: string; example: string }>> = {
+  "%Y-%m-%d": { type: "DATE", example: "2026-03-14" },
+  "%Y-%m-%d %H:%M:%S": { type: "TIMESTAMP", example: "2026-03-14 09:26:53" },
+};
+
+/** The arm of a CASE that gives a timestamp for text in this format, if that is how DuckDB prints one. */
+export function printedTimeArm(input: Value, format: string): Sql | undefined {
+  const printed = PRINTED_TIMES[format];
+  if (!printed || isOfKeys(input)) return undefined;
+  const converted = `TRY_CAST($1 AS ${printed.type})`;
+  return fill(`WHEN ${printsBack(converted, printed.example)} THEN CAST(${converted} AS TIMESTAMP) `, [input.sql]);
+}
+
 function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
   const converted = `TRY_CAST($1 AS ${target})`;
@@ -32,7 +54,8 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
         const usual = isUsual && !isOfKeys(x) ? fill(`WHEN ${isUsual} THEN ${converted} `, [x.sql]) : sql``;
         return sql`CASE ${usual}WHEN ${hasForm(x, pattern)} THEN ${fill(otherwise, [x.sql])} END`;
       });
-  if (isInteger(type)) return shaped(String.raw`[+-]?\d+`, "NOT ($1 GLOB '*[!0-9]*')");
+  if (isInteger(type))
+    return (input) => (isOfKeys(input) ? shaped(String.raw`[+-]?\d+`)(input) : integerFromText(input, type));
   const isDigitsAndPoint = "NOT ($1 GLOB '*[!0-9.]*') AND $1 <> '.'";
   switch (type.kind) {
     case "boolean":
@@ -47,7 +70,7 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
       // Java also reads 1.5d and 1.5f.
       return shaped(FLOAT, isDigitsAndPoint, String.raw`TRY_CAST(regexp_extract($1, '[^\s]*[\d.Ny]') AS ${target})`);
     case "date":
-      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, "$1 GLOB '[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]'");
+      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, printsBack(converted, "2026-03-14"));
     case "uuid":
       return shaped(String.raw`(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`);
     case "timestamp":
@@ -56,6 +79,15 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
     default:
       return undefined;
   }
+}
+
+/** It needs no regular expression, which inside a lambda DuckDB would compile anew for every 2,048 rows. */
+function integerFromText(input: Value, type: Type): Value {
+  const converted = `TRY_CAST($1 AS ${duckdbType(type)})`;
+  // Inside a lambda DuckDB would convert once for `printsBack`, and again for the result.
+  const isUsual = input.uses & USES.parameter ? "NOT ($1 GLOB '*[!0-9]*')" : printsBack(converted);
+  const isSigned = "$1 GLOB '[-+0-9]*' AND $1 GLOB '*[0-9]' AND NOT ($1 GLOB '?*[!0-9]*')";
+  return template(type, `CASE WHEN ${isUsual} THEN ${converted} WHEN ${isSigned} THEN ${converted} END`, input);
 }
 
 function part(input: Value, group: number): Value {

@@ -6,8 +6,10 @@ import {
   BIGINT,
   BOOLEAN,
   DOUBLE,
+  duckdbType,
   fieldName,
   formatType,
+  innerTypes,
   isFloat,
   isInteger,
   isNumber,
@@ -16,20 +18,48 @@ import {
   type Type,
   VARCHAR,
 } from "../types.ts";
-import { apply, castSql, compose, failing, mapElements, template, type Value } from "../value.ts";
+import { apply, castSql, checked, compose, failing, mapElements, template, type Value } from "../value.ts";
 import { javaNumber, toText } from "./to-text.ts";
+
+export const JSON_STRING = String.raw`"(?:[^"\\]|\\.)*"`;
+/** In text that is known to be valid. */
+export const JSON_NUMBER = String.raw`-?\d[\d.eE+-]*`;
+
+/** DuckDB's names for the kinds of integer. */
+const WHOLE = "BIGINT UBIGINT";
 
 type Cast = (value: Value, type: Type) => Value;
 
 export function fromJson(value: Value, type: Type, cast: Cast): Value {
+  const isAsWritten = value.type.kind === "json" && (value.type.sorted || value.type.spelt);
+  const decimals = isAsWritten ? decimalsIn(type) : [];
+  return convert(decimals.length > 0 ? unlessDigitsAreLost(value, decimals) : value, type, cast);
+}
+
+const decimalsIn = (type: Type): Type[] => (type.kind === "decimal" ? [type] : innerTypes(type).flatMap(decimalsIn));
+
+/** Athena makes a decimal from a number's own digits. DuckDB has only the nearest double, which is nearly always enough. */
+function unlessDigitsAreLost(json: Value, decimals: readonly Type[]): Value {
+  const differs = [...new Set(decimals.map(duckdbType))].map(
+    (type) => `TRY_CAST(_token AS ${type}) <> TRY_CAST(CAST(TRY_CAST(_token AS DOUBLE) AS VARCHAR) AS ${type})`,
+  );
+  const tokens = `CAST(regexp_extract_all($1, '${JSON_STRING}|${JSON_NUMBER}') AS VARCHAR[])`;
+  const lost = `list_filter(${tokens}, lambda _token: _token GLOB '*[.eE]*' AND (${differs.join(" OR ")}))`;
+  const message = "A cast from json to decimal is not translated for a fraction with more digits than a double";
+  return checked(json.type, "$1", `len(${lost}) > 0`, message, json);
+}
+
+function convert(value: Value, type: Type, cast: Cast): Value {
   if (type.kind === "json") return value;
   return compose(type, [value], (json) => {
     const arms = Object.entries(readings(json, type, cast));
     const kind = sql`json_type(${json.sql})`;
     const chosen = (pick: (arm: Value) => Sql) => {
-      const whens = arms.map(
-        ([kinds, arm]) => sql`WHEN ${kind} IN (${join(kinds.split(" ").map(text))}) THEN ${pick(arm)}`,
-      );
+      const whens = arms.map(([kinds, arm]) => {
+        // DuckDB calls an integer beyond 64 bits a double, but keeps its digits.
+        const orHuge = kinds === WHOLE ? sql` OR ${kind} = 'DOUBLE' AND NOT (${json.sql} GLOB '*[.eE]*')` : sql``;
+        return sql`WHEN ${kind} IN (${join(kinds.split(" ").map(text))})${orHuge} THEN ${pick(arm)}`;
+      });
       return sql`CASE ${join(whens, " ")} END`;
     };
     const known = join(["NULL", ...arms.flatMap(([kinds]) => kinds.split(" "))].map(text));
@@ -50,7 +80,7 @@ function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
   // Without the casts, DuckDB 2.0 gives a constant NULL no type, and then takes it for no list.
   const elements = (path: string, element: Type) =>
     mapElements(template(arrayOf(JSON_TYPE), `CAST(json_extract($1, '${path}') AS JSON[])`, json), JSON_TYPE, (each) =>
-      fromJson(each, element, cast),
+      convert(each, element, cast),
     );
   if (type.kind === "array") return { ARRAY: elements("$[*]", type.element) };
   if (type.kind === "map") {
@@ -65,7 +95,7 @@ function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
   const whole = cast(type.kind === "boolean" ? cast(shown, BIGINT) : shown, type);
   return {
     VARCHAR: cast(shown, type),
-    "BIGINT UBIGINT": whole,
+    [WHOLE]: whole,
     DOUBLE: cast(template(DOUBLE, "CAST($1 AS DOUBLE)", shown), type),
     BOOLEAN: cast(template(BOOLEAN, "($1 = 'true')", shown), type),
   };
@@ -76,15 +106,19 @@ function rowReadings(json: Value, type: RowType, cast: Cast): Record<string, Val
   const row = (member: (name: string, index: number) => Sql): Value => {
     const fields = type.fields.map((field, index) => {
       const found = { ...json, sql: member(fieldName(field, index), index) };
-      return sql`${name(fieldName(field, index))}: ${fromJson(found, field.type, cast).sql}`;
+      return sql`${name(fieldName(field, index))}: ${convert(found, field.type, cast).sql}`;
     });
     return { sql: sql`{${join(fields)}}`, type, uses: json.uses };
   };
   const keys = sql`list_transform(CAST(json_keys(${json.sql}) AS VARCHAR[]), lambda _key: lower(_key))`;
   const byPosition = row((_, index) => sql`json_extract(${json.sql}, ${index})`);
   const wrongLength = sql`json_array_length(${json.sql}) <> ${type.fields.length}`;
+  const byName = row((field) => sql`json_extract(${json.sql}, '$.*')[list_position(${keys}, ${text(field)})]`);
+  const names = join(type.fields.map((field, index) => text(fieldName(field, index))));
+  const matched = sql`list_filter(${keys}, lambda _key: _key IN (${names}))`;
+  const hasTwice = sql`list_unique(${matched}) < len(${matched})`;
   return {
-    OBJECT: row((field) => sql`json_extract(${json.sql}, '$.*')[list_position(${keys}, ${text(field)})]`),
+    OBJECT: { ...byName, ...failing(type, hasTwice, "The JSON object has a field of the row twice", byName.sql) },
     ARRAY: { ...byPosition, ...failing(type, wrongLength, "The JSON array's length is not the row's", byPosition.sql) },
   };
 }
@@ -97,7 +131,7 @@ export function toJson(value: Value): Value {
 export function formatJson(json: Value): Value {
   if (json.type.kind === "json" && json.type.spelt) return template(VARCHAR, "CAST($1 AS VARCHAR)", json);
   return compose(VARCHAR, [template(VARCHAR, "CAST(json($1) AS VARCHAR)", json)], (shown) => {
-    const split = String.raw`CAST(regexp_extract_all($1, '"(?:[^"\\]|\\.)*"|-?\d[\d.eE+-]*|.') AS VARCHAR[])`;
+    const split = `CAST(regexp_extract_all($1, '${JSON_STRING}|${JSON_NUMBER}|.') AS VARCHAR[])`;
     const tokens = mapElements(template(arrayOf(VARCHAR), split, shown), VARCHAR, (token) => {
       const number = jsonText(template(DOUBLE, "CAST($1 AS DOUBLE)", token));
       const respelt = sql`CASE WHEN regexp_matches(${token.sql}, '^-?\\d+[.eE]') THEN ${number.sql} ELSE ${escaped(token).sql} END`;

@@ -1,7 +1,7 @@
 // Reading a time by a pattern. strptime takes more than Athena does (other spacing, 'epoch'), so the form comes first.
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { escapeRegex } from "../../model/regex-text.ts";
-import { offsetFromText } from "../casts/from-text.ts";
+import { offsetFromText, printedTimeArm } from "../casts/from-text.ts";
 import { hasForm, isOfKeys } from "../pruning.ts";
 import { refused } from "../refusal.ts";
 import { TIMESTAMP, VARCHAR } from "../types.ts";
@@ -51,6 +51,8 @@ function usualArm(input: Value, readings: readonly Reading[]): Sql {
   const isPlain = /^(%[YmdHMSg]|[-/:. _TZ])+$/.test(format) && format.includes("%Y");
   const isNarrower = ({ code, form }: Reading) => code === "" || (code === "%g" && !form.endsWith("3}"));
   if (!isPlain || isOfKeys(input) || readings.some(isNarrower)) return sql``;
+  const printed = printedTimeArm(input, format);
+  if (printed) return printed;
   const shape = format.replace(/%(.)/g, (_, letter) => "?".repeat(WIDTHS[letter] ?? 2));
   // strptime checks the digits itself, but skips spaces at either end and beside a space.
   const glob = shape.replace(/(?<![^ ])\?|\?(?![^ ])/g, "[0-9]");

@@ -19,9 +19,9 @@ const TIME_FORMATS = "['%H:%M:%S.%g', '%H:%M:%S', '%H:%M', '%H']";
 /** What DuckDB's cast reads as Athena does. */
 const USUAL = String.raw`\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,3})?Z?`;
 
-/** The commonest of those, for GLOB, which is quicker. The cast checks the date's inner digits, but reads the hour 24. */
-const USUAL_GLOBS = ["Z", ".[0-9][0-9][0-9]Z"].flatMap((end) =>
-  ["[01][0-9]", "2[0-3]"].map((hour) => `[0-9]???-??-?[0-9]T${hour}:[0-9][0-9]:[0-9][0-9]${end}`),
+/** The commonest of those, by GLOB, which is quicker. The cast checks the date's inner digits, but reads the hour 24. */
+const IS_COMMONEST = ["Z", ".[0-9][0-9][0-9]Z"].map(
+  (end) => `$1 GLOB '[0-9]???-??-?[0-9]T[0-2][0-9]:[0-9][0-9]:[0-9][0-9]${end}' AND NOT contains($1, 'T24')`,
 );
 
 /** NULL for text that is no date. */
@@ -44,7 +44,7 @@ function isoClock(value: Value): Value {
     const date = isoDate(template(VARCHAR, "regexp_extract($1, '^[^Tt]*')", given));
     const written = String.raw`replace(regexp_extract($1, '[Tt]([\d:]+(?:[.,]\d{1,3})?)', 1), ',', '.')`;
     const time = `CAST(try_strptime(coalesce(nullif(${written}, ''), '0'), ${TIME_FORMATS}) AS TIME)`;
-    const tests = [USUAL_GLOBS.map((glob) => `$1 GLOB '${glob}'`).join(" OR "), `regexp_full_match($1, '${USUAL}')`];
+    const tests = [...IS_COMMONEST, `regexp_full_match($1, '${USUAL}')`];
     const usualArms = tests.map((test) => `WHEN ${test} THEN TRY_CAST($1 AS TIMESTAMP)`);
     const isOther = `regexp_full_match($1, '[^Tt]*(?:[Tt](?:${TIME})?(?:${OFFSET})?)?')`;
     const body = `CASE ${usualArms.join(" ")} WHEN ${isOther} THEN $2 + ${time} END`;

@@ -1,108 +1,177 @@
 // JSON.
 import { join, type Sql, sql, text, verbatim } from "../../duckdb/sql.ts";
-import { formatJson } from "../casts/json.ts";
+import { formatJson, JSON_NUMBER, JSON_STRING } from "../casts/json.ts";
 import { javaNumber } from "../casts/to-text.ts";
 import { BIGINT, BOOLEAN, DOUBLE, JSON_TYPE, VARCHAR } from "../types.ts";
-import { apply, checked, fill, neverTried, parsed, template, type Value } from "../value.ts";
 import {
-  JSON_STRING,
-  type JsonPath,
-  jsonPath,
-  lastKeyOf,
-  leadingArray,
+  apply,
+  checked,
+  compose,
+  fill,
+  inLambda,
+  isDataColumn,
+  listInLambda,
+  neverTried,
+  parsed,
+  template,
+  type Value,
+} from "../value.ts";
+import { type JsonPath, jsonPath, lastKeyOf, mayBeIndex, pathThrough } from "./json-paths.ts";
+import {
+  isBeyondJson,
+  type Leading,
+  leadingScalar,
+  leadingShape,
+  leadingValue,
   upToElement,
-  upToValue,
+  valueAt,
   withoutHalfCharacters,
-} from "./json-paths.ts";
+} from "./json-scan.ts";
 import { type Build, constantOf, fn, type Row } from "./row.ts";
 
+const ROOT = pathThrough([]);
 const pathOf = (path: Value) => jsonPath(constantOf(path, "A JSON path"));
+const isSorted = ({ type }: Value) => type.kind === "json" && type.sorted === true;
 
-/** NULL for text that is not JSON. Outside a CASE, DuckDB checks a document once for all the paths that read it. */
-const ifValid = (document: Sql) => sql`TRY_CAST(${document} AS JSON)`;
+/** Python and Java write these two words for a float. DuckDB reads past them, and Athena stops. */
+const lacksNan = (document: Sql) => sql`NOT contains(${document}, 'NaN') AND NOT contains(${document}, 'Infinity')`;
 
-/** The document, or the `start` of text that is not valid as a whole. */
-function readable(document: Value, start: (text: Sql) => Sql): Value {
-  if (document.type.kind === "json") return document;
-  return apply(JSON_TYPE, [document], (x) => sql`coalesce(${ifValid(x)}, ${start(x)})`);
-}
-
-/** Puts every number in quotes. */
-const NUMBERS_AS_TEXT = String.raw`regexp_replace($1, '"((?:[^"\\]|\\.)*)"|(-?\d[\d.eE+-]*)', '"\1\2"', 'g')`;
-/** Whether the text that DuckDB found is surely no container, and no number but an integer other than -0. */
-const IS_PLAIN = `CASE WHEN ascii(_found) NOT BETWEEN ascii('0') AND ascii('9') AND ascii(_found) <> ascii('-')
- THEN ascii(_found) NOT IN (ascii('['), ascii('{'))
- WHEN contains(_found, '.') OR contains(_found, 'e') THEN TRY_CAST(_found AS DOUBLE) IS NULL ELSE _found <> '0' END`;
+/** NULL for text that has to be scanned. */
+const ifValid = (document: Sql) => sql`CASE WHEN ${lacksNan(document)} THEN TRY_CAST(${document} AS JSON) END`;
 
 /**
- * Athena gives a number as it is written, `1.50`, where DuckDB gives `1.5`. Nor can DuckDB's text tell an object from a
- * string that starts with a brace. Only for those values, and for text that is not JSON, is the document read again.
- * That is kept outside the lambda, inside which DuckDB compiles each regular expression anew for every 2,048 rows.
+ * DuckDB's text of a value if that is surely Athena's, or else NULL. It cannot tell an object from a string that starts
+ * with a brace, and it respells numbers: `1.50` as `1.5`, and `-0` as `0`. The quickest tests come first.
  */
-function scalarOfText(document: Value, path: JsonPath): Value {
-  const { pointer } = path;
+const IF_PLAIN = `CASE WHEN prefix(_found, '{') OR prefix(_found, '[') THEN NULL
+ WHEN ascii(_found) > ascii('9') THEN _found WHEN _found < '0' AND NOT prefix(_found, '-') THEN _found
+ WHEN _found = '0' THEN NULL
+ WHEN NOT contains(_found, '.') AND NOT contains(_found, 'e') THEN _found
+ WHEN _found GLOB '*[!-+.0-9e]*' OR TRY_CAST(_found AS DOUBLE) IS NULL THEN _found END`;
+
+/** For most rows, a list of the answers for these paths. For the others, the list or an answer in it is NULL. */
+function plainScalars(document: Value, paths: readonly JsonPath[]): Sql {
+  const x = document.sql;
+  const pointers = join(paths.map((path) => path.pointer));
+  const extracted = (json: Sql) => sql`CAST(json_extract_string(${json}, [${pointers}]) AS VARCHAR[])`;
+  let found = extracted(sql`TRY_CAST(${x} AS JSON)`);
+  const [first] = paths.flatMap((path) => path.keys);
+  if (isDataColumn(document) && first !== undefined) {
+    // TRY spares the cast's parse, but one failure makes it take 2,048 rows singly. So it gets only text that looks whole.
+    const [start, end] = mayBeIndex(first) ? ["[", "]"] : ['{"', "}"];
+    const looksWhole = sql`suffix(${x}, ${text(end)}) AND prefix(${x}, ${text(start)})`;
+    const attempt = sql`TRY(${extracted(x)})`;
+    // On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, unless a lambda parts them.
+    const parted =
+      paths.length > 1 ? inLambda(attempt) : listInLambda(sql`TRY(json_extract_string(${x}, ${pointers}))`);
+    found = sql`CASE WHEN ${looksWhole} THEN CASE WHEN version() < 'v2' THEN ${parted} ELSE ${attempt} END ELSE ${found} END`;
+  }
+  return sql`CASE WHEN ${lacksNan(x)} THEN list_transform(${found}, lambda _found: ${verbatim(IF_PLAIN)}) END`;
+}
+
+/** A character of a key may be written as an escape. */
+const hasEscape = (document: Sql) => sql`contains(${document}, '\\u00')`;
+
+/** `value`, but NULL at once where the text cannot have the path's last key. */
+function ifKeyOccurs(document: Sql, path: JsonPath, value: Sql): Sql {
   const key = lastKeyOf(path);
-  return apply(VARCHAR, [document], (x) => {
-    const found = sql`CAST(json_extract_string(${ifValid(x)}, [${pointer}]) AS VARCHAR[])`;
-    const plain = sql`list_filter(${found}, lambda _found: ${verbatim(IS_PLAIN)})[1]`;
-    const asWritten = (json: Sql) =>
-      sql`json_extract_string(json_value(${fill(NUMBERS_AS_TEXT, [json])}, ${pointer}), '$')`;
-    const arms = [
-      ...(key ? [sql`WHEN NOT contains(${x}, ${text(key)}) AND NOT contains(${x}, '\\u00') THEN NULL`] : []),
-      sql`WHEN NOT json_valid(${x}) THEN ${asWritten(upToValue(x, path, "scalar"))}`,
-      sql`WHEN json_value(${x}, ${pointer}) <> '0' OR contains(${x}, '-0') THEN ${asWritten(x)}`,
-      sql`ELSE json_extract_string(json_value(${x}, ${pointer}), '$')`,
-    ];
-    return sql`coalesce(${plain}, CASE ${join(arms, " ")} END)`;
+  return key ? sql`CASE WHEN contains(${document}, ${text(key)}) OR ${hasEscape(document)} THEN ${value} END` : value;
+}
+
+/** The number that a valid document has at the path, as it is written. */
+function writtenNumber(document: Sql, path: JsonPath): Sql {
+  const quoted = sql`regexp_replace(${document}, ${text(String.raw`"((?:[^"\\]|\\.)*)"|(${JSON_NUMBER})`)}, '"\\1\\2"', 'g')`;
+  const parsedAgain = sql`json_extract_string(${quoted}, ${path.pointer})`;
+  const key = lastKeyOf(path);
+  if (!key) return parsedAgain;
+  const parts = sql`string_split(${document}, ${text(key)})`;
+  const afterKey = sql`regexp_extract(${parts}[2], ${text(JSON_NUMBER)})`;
+  return sql`CASE WHEN len(${parts}) = 2 AND NOT ${hasEscape(document)} THEN ${afterKey} ELSE ${parsedAgain} END`;
+}
+
+/** `together` are read in one parse, which DuckDB shares between the calls that have the same ones. */
+function scalarOfText(document: Value, path: JsonPath, together: readonly JsonPath[] = [path]): Value {
+  const position = together.findIndex(({ pointer }) => pointer === path.pointer) + 1;
+  return compose(VARCHAR, [document], (given) => {
+    const x = given.sql;
+    const scanned = sql`regexp_replace(${valueAt(x, path, leadingScalar)}, '^\\s*([-\\d].*)', '"\\1"')`;
+    const scalar = sql`json_value(${x}, ${path.pointer})`;
+    const isRespelt = sql`json_type(${x}, ${path.pointer}) = 'DOUBLE' OR contains(${x}, '-0') AND ${scalar} = '0'`;
+    const others = sql`CASE WHEN NOT (${lacksNan(x)} AND json_valid(${x})) THEN json_extract_string(${scanned}, '$')
+ WHEN ${isRespelt} THEN ${writtenNumber(x, path)} ELSE json_extract_string(${scalar}, '$') END`;
+    return sql`coalesce((${plainScalars(given, together)})[${position}], ${ifKeyOccurs(x, path, others)})`;
+  });
+}
+
+/** Of a key that an object has twice, `json_parse` keeps the last value. DuckDB's own paths find the first. */
+function lastValueAt(json: Sql, { keys }: JsonPath): Sql {
+  const position = sql`list_position(list_reverse(CAST(json_keys(_json) AS VARCHAR[])), _key)`;
+  const member = sql`list_reverse(CAST(json_extract(_json, '$.*') AS VARCHAR[]))[${position}]`;
+  const element = sql`CASE WHEN json_type(_json) = 'ARRAY' THEN json_extract(_json, '/' || TRY_CAST(_key AS UBIGINT)) END`;
+  const inner = keys.some(mayBeIndex) ? sql`coalesce(${member}, CAST(${element} AS VARCHAR))` : member;
+  const all = join([sql`CAST(${json} AS VARCHAR)`, ...keys.map(text)]);
+  return sql`CAST(list_reduce([${all}], lambda _json, _key: ${inner}) AS JSON)`;
+}
+
+function extract(document: Value, path: JsonPath, leading: Leading = leadingValue): Value {
+  return apply({ kind: "json", sorted: isSorted(document) }, [document], (x) => {
+    if (isSorted(document) && path.keys.length > 0) return lastValueAt(x, path);
+    if (document.type.kind === "json") return sql`json_extract(${x}, ${path.pointer})`;
+    // A list tells a valid document without the value from text that is not valid.
+    const found = sql`CAST(json_extract(${ifValid(x)}, [${path.pointer}]) AS JSON[])`;
+    const scanned = sql`json_extract(${valueAt(x, path, leading)}, '$')`;
+    return sql`coalesce(${found}, [${ifKeyOccurs(x, path, scanned)}])[1]`;
   });
 }
 
 function scalarOfJson(json: Value, path: JsonPath): Value {
   if (json.type.kind === "json" && json.type.spelt) return scalarOfText(formatJson(json), path);
-  const scalar = apply(JSON_TYPE, [json], (x) => sql`json_value(${x}, ${path.pointer})`);
+  const scalar = template(JSON_TYPE, "json_value($1, '$')", extract(json, path));
   const number = javaNumber({ sql: sql`CAST(_scalar AS DOUBLE)`, type: DOUBLE, uses: 0 }).sql;
   const shown = sql`CASE WHEN regexp_matches(_scalar, '^-?\\d+[.eE]') THEN ${number} ELSE json_extract_string(_scalar, '$') END`;
   return apply(VARCHAR, [scalar], (x) => sql`list_transform([${x}], lambda _scalar: ${shown})[1]`);
 }
 
-function extract(document: Value, path: JsonPath): Value {
-  const type = { kind: "json", sorted: document.type.kind === "json" && document.type.sorted } as const;
-  const json = readable(document, (x) => upToValue(x, path, "any"));
-  return apply(type, [json], (x) => sql`json_extract(${x}, ${path.pointer})`);
+function size(document: Value, path: JsonPath): Value {
+  const keys = isSorted(document) ? "CAST(list_unique(json_keys($1)) AS BIGINT)" : "len(json_keys($1))";
+  const body = `CASE json_type($1) WHEN 'OBJECT' THEN ${keys} ELSE CAST(json_array_length($1) AS BIGINT) END`;
+  return template(BIGINT, body, extract(document, path, leadingShape));
 }
 
-const SIZE = "CASE json_type($1) WHEN 'OBJECT' THEN len(json_keys($1)) ELSE CAST(json_array_length($1) AS BIGINT) END";
-const LENGTH = "CASE WHEN json_type($1) = 'ARRAY' THEN CAST(json_array_length($1) AS BIGINT) END";
+/** The text if it is valid JSON, or else the value with which it starts. */
+const firstValue = (document: Sql) => sql`coalesce(${ifValid(document)}, ${valueAt(document, ROOT, leadingValue)})`;
+
+function arrayLength(document: Value): Value {
+  const json = document.type.kind === "json" ? document : apply(JSON_TYPE, [document], firstValue);
+  return template(BIGINT, "CASE WHEN json_type($1) = 'ARRAY' THEN CAST(json_array_length($1) AS BIGINT) END", json);
+}
 
 function arrayContains(document: Value, wanted: Value): Value {
   const kinds = { varchar: "'VARCHAR'", boolean: "'BOOLEAN'" }[wanted.type.kind as string] ?? "'BIGINT', 'UBIGINT'";
-  const matches = `lambda _item: json_type(_item) IN (${kinds}) AND json_extract_string(_item, '$') = CAST($2 AS VARCHAR)`;
-  const body = `CASE WHEN json_type($1) = 'ARRAY' AND $2 IS NOT NULL THEN len(list_filter(CAST(json_extract($1, '$[*]') AS JSON[]), ${matches})) > 0 END`;
+  const matches = (item: string) =>
+    `json_type(${item}) IN (${kinds}) AND json_extract_string(${item}, '$') = CAST($2 AS VARCHAR)`;
+  const found = `list_filter(CAST(json_extract($1, '$[*]') AS JSON[]), lambda _item: ${matches("_item")})`;
+  const body = `CASE WHEN json_type($1) = 'ARRAY' AND $2 IS NOT NULL THEN len(${found}) > 0 END`;
   if (document.type.kind === "json") return template(BOOLEAN, body, document, wanted);
   const array = apply(JSON_TYPE, [document, wanted], (x, value) => {
-    const start = upToElement(x, (elements) => fill(body, [elements, value]));
-    return sql`coalesce(${ifValid(x)}, ${leadingArray(x)}, ${start})`;
+    const start = upToElement(x, (element) => fill(matches("$1"), [element, value]));
+    return sql`coalesce(${firstValue(x)}, ${start})`;
   });
   return template(BOOLEAN, body, array, wanted);
 }
 
-/** DuckDB's JSON may also have NaN, Infinity and a comma before a closing bracket. */
-const IS_LENIENT = text(String.raw`^(?:${JSON_STRING}|[^"])*(?:,\s*[\]}]|[NIi]|n[aA])`);
-
 function parse(value: Value): Value {
-  return parsed({ kind: "json", sorted: true }, value, "Cannot convert to JSON", (given) =>
-    apply(
-      JSON_TYPE,
-      [given],
-      (x) =>
-        sql`CASE WHEN NOT regexp_matches(${x}, ${IS_LENIENT}) THEN coalesce(${ifValid(x)}, ${ifValid(withoutHalfCharacters(x))}) END`,
-    ),
-  );
+  const attempt = (x: Sql) => {
+    const json = sql`coalesce(TRY_CAST(${x} AS JSON), TRY_CAST(${withoutHalfCharacters(x)} AS JSON))`;
+    return sql`CASE WHEN NOT ${isBeyondJson(x)} THEN ${json} END`;
+  };
+  const type = { kind: "json", sorted: true } as const;
+  return parsed(type, value, "Cannot convert to JSON", (given) => apply(type, [given], attempt));
 }
 
 function format(json: Value): Value {
   const shown = formatJson(json);
-  if (json.type.kind !== "json" || !json.type.sorted) return shown;
+  if (!isSorted(json)) return shown;
   // Athena has sorted the keys of each object, which DuckDB cannot do.
   const message = "json_format after json_parse is not translated for an object of several keys";
   const hasSeveralKeys = `regexp_matches($1, ',${JSON_STRING}:')`;
@@ -114,11 +183,13 @@ const ofDocument = (signature: string, build: Build): Row[] =>
   ["varchar", "json"].map((type) => fn(signature.replace("document", type), build));
 
 export const JSON_FUNCTIONS: readonly Row[] = [
-  fn("json_extract_scalar(varchar, varchar)", ([document, path]) => scalarOfText(document, pathOf(path))),
+  fn("json_extract_scalar(varchar, varchar)", ([document, path], { paths }) =>
+    scalarOfText(document, pathOf(path), paths?.map(jsonPath)),
+  ),
   fn("json_extract_scalar(json, varchar)", ([json, path]) => scalarOfJson(json, pathOf(path))),
   ...ofDocument("json_extract(document, varchar)", ([json, path]) => extract(json, pathOf(path))),
-  ...ofDocument("json_size(document, varchar)", ([json, path]) => template(BIGINT, SIZE, extract(json, pathOf(path)))),
-  ...ofDocument("json_array_length(document)", ([json]) => template(BIGINT, LENGTH, readable(json, leadingArray))),
+  ...ofDocument("json_size(document, varchar)", ([json, path]) => size(json, pathOf(path))),
+  ...ofDocument("json_array_length(document)", ([json]) => arrayLength(json)),
   ...["varchar", "bigint", "boolean"].flatMap((type) =>
     ofDocument(`json_array_contains(document, ${type})`, ([json, wanted]) => arrayContains(json, wanted)),
   ),

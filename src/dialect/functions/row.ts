@@ -26,6 +26,8 @@ export interface Invocation {
   /** The result's type, where the signature gives one. */
   readonly type: Type;
   readonly lambdas: readonly Lambda[];
+  /** For a call that reads JSON, its path among others that are read from the same column. */
+  readonly paths?: readonly string[];
   /** A parameter for a DuckDB lambda, under a name that no other has. */
   parameter(type: Type): Value;
 }

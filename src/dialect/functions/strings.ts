@@ -3,7 +3,7 @@ import { join, sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
 import { widened } from "../pruning.ts";
 import { arrayOf, BIGINT, VARCHAR } from "../types.ts";
-import { apply, checked, combine, parsed, template, type Value } from "../value.ts";
+import { apply, checked, combine, isDataColumn, parsed, template, type Value } from "../value.ts";
 import { joined } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
 import { fromUtf8 } from "./utf8.ts";
@@ -20,11 +20,9 @@ const PRINTABLE = (at: string) => `unicode(${at}) BETWEEN 33 AND 126`;
 /** Most text has nothing to trim, and looking at its ends is far quicker than the pattern. */
 function trimmed(name: string, value: Value): Value {
   const isClean = `${PRINTABLE("$1")} AND ${PRINTABLE("$1[-1]")}`;
-  return template(
-    VARCHAR,
-    `CASE WHEN ${isClean} THEN $1 ELSE regexp_replace($1, '${TRIMMED[name]}', '', 'g') END`,
-    value,
-  );
+  const body = `CASE WHEN ${isClean} THEN $1 ELSE regexp_replace($1, '${TRIMMED[name]}', '', 'g') END`;
+  // Outside a lambda, DuckDB works on a Parquet dictionary and not on every row.
+  return { ...template(VARCHAR, body, value), isQuick: isDataColumn(value) };
 }
 
 /** Athena gives '' for a start of 0 or before the text, and for a negative length. */

@@ -117,7 +117,7 @@ function call(node: Call, scope: Scope): Value {
   );
   const { body, values, lambdas, type } = findRow(SCALARS, name, args);
   const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.parameter });
-  const result = body(values, { name, type, lambdas, parameter });
+  const result = body(values, { name, type, lambdas, parameter, paths: scope.pathsBeside?.(node) });
   // A lambda's own parameters end with it.
   const ended = lambdas.length > 0 && !scope.inLambda ? USES.parameter : 0;
   return { ...result, uses: (result.uses | usesOf(values)) & ~ended, prunes: isFilter };

@@ -41,7 +41,8 @@ export function grouped(groupBy: readonly Grouping[], source: Scope): { groups: 
   };
   const elements = groupBy.flatMap(({ kind, sets }) => {
     const lists = sets.map((set) => set.map(keyOf));
-    if (kind === "plain") return lists.flat();
+    // A position spares DuckDB parsing and binding the key a second time.
+    if (kind === "plain") return lists.flat().map((key) => sql`${[...computed.keys()].indexOf(key) + 1}`);
     const list = join(lists.map((set) => sql`(${join(set)})`));
     return [sql`${{ rollup: sql`ROLLUP`, cube: sql`CUBE`, sets: sql`GROUPING SETS` }[kind]} (${list})`];
   });

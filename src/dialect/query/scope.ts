@@ -68,6 +68,8 @@ export interface Scope {
   /** The condition being translated, if every row must meet it. */
   readonly filter?: Expression;
   readonly groups?: Groups;
+  /** For a call that reads JSON, the paths to read at the same time. */
+  readonly pathsBeside?: (call: Call) => readonly string[] | undefined;
   /** Set where window functions may stand. */
   readonly windows?: ReadonlyMap<string, Window>;
 }

@@ -8,6 +8,7 @@ import { sortKey } from "./aggregate-call.ts";
 import { condition, expression, isAggregate } from "./expression.ts";
 import { fromClause, type TranslateQuery } from "./from.ts";
 import { grouped } from "./grouping.ts";
+import { jsonReads } from "./json-reads.ts";
 import { type Item, selectList } from "./outputs.ts";
 import { innerScope, isOfTable, overlay, type Rows, type Scope } from "./scope.ts";
 
@@ -24,8 +25,9 @@ export function select(
   query: TranslateQuery,
 ): Rows {
   const from = node.from && fromClause(node.from, { select: node, orderBy, query }, outer);
-  const source = innerScope(outer, from?.columns ?? []);
-  const where = node.where ? sql`\nWHERE ${condition(node.where, source, "WHERE").sql}` : sql``;
+  const filtered = innerScope(outer, from?.columns ?? []);
+  const where = node.where ? sql`\nWHERE ${condition(node.where, filtered, "WHERE").sql}` : sql``;
+  const source = { ...filtered, pathsBeside: jsonReads(node.items) };
   const rows = sql`${from ? sql`\nFROM ${from.sql}` : sql``}${where}`;
   const selected = node.items.flatMap((item) => expand(item, source, node.line));
 
