@@ -1,4 +1,5 @@
 // Athena's SQL to DuckDB's. This module loads the parser, so reach it through `loadTranslator` in index.ts.
+import { LRUCache } from "lru-cache";
 import { BUDGETS, MOST_DEPTH, pastLimit } from "./limits.ts";
 import { parseQuery, parseTypeSyntax } from "./parse/parse.ts";
 import { type Query, walk } from "./parse/syntax.ts";
@@ -28,9 +29,12 @@ export function parse(text: string): ParsedQuery {
   return { tables: [...tables.values()], translate: (options) => withinStack(() => translate(root, options)) };
 }
 
+/** A catalog's views repeat a few types thousands of times. */
+const parsedTypes = new LRUCache<string, Type>({ max: 1000, memoMethod: (text) => resolveType(parseTypeSyntax(text)) });
+
 /** A type in Athena's spelling, such as `array(row(id bigint))`. */
 export function parseType(text: string): Type {
-  return resolveType(parseTypeSyntax(text));
+  return parsedTypes.memo(text);
 }
 
 /** A long chain such as `a + b + c ...` nests with no brackets, so only its depth on the stack shows it. */

@@ -136,7 +136,8 @@ export class DraftViews {
       ...(tables.inherits(view) ? dropInheritedStatements(view) : []),
       ...viewStatements(view),
     ];
-    if (changed.length > 0) await writer.run(changed.flatMap(statementsOf));
+    // Only the statement that makes a schema repeats.
+    if (changed.length > 0) await writer.run(new Set(changed.flatMap(statementsOf)));
     const carried = scope ? this.#notListed(this.#oldSkipped) : [];
     return { ...settled, skippedViews: [...settled.skippedViews, ...carried] };
   }

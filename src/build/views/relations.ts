@@ -98,16 +98,9 @@ export function viewColumnOf({ name: column, type, partitionKey }: RelationColum
   };
 }
 
-const MOST_REMEMBERED_TYPES = 1000;
-const parsedTypes = new Map<string, Type>();
-
-/** A type from Athena's spelling. A catalog's views repeat a few types thousands of times. */
+/** A type from Athena's spelling. */
 export async function typeFromText(text: string): Promise<Type> {
-  const known = parsedTypes.get(text);
-  if (known) return known;
-  const type = (await loadTranslator()).parseType(text.replace(/\bvarchar\(\d+\)/gi, "varchar"));
-  if (parsedTypes.size < MOST_REMEMBERED_TYPES) parsedTypes.set(text, type);
-  return type;
+  return (await loadTranslator()).parseType(text.replace(/\bvarchar\(\d+\)/gi, "varchar"));
 }
 
 function withSortedJson(type: Type): Type {
