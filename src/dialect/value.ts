@@ -29,8 +29,17 @@ export interface Value {
   readonly prunes?: boolean;
   /** Whether computing it again is quicker than passing it through a lambda, however long its SQL is. */
   readonly isQuick?: boolean;
+  /** Where it, or a part of it, raises an error though Athena has an answer. TRY must not turn that into NULL. */
+  readonly doubts?: readonly Doubt[];
   /** For a timestamp with a time zone, the time that a clock shows there. */
   readonly clock?: Value;
+}
+
+/** Rows on which we cannot give Athena's answer. */
+export interface Doubt<Condition = Value> {
+  readonly when: Condition;
+  /** Of the form "... is not translated for ...". */
+  readonly message: string;
 }
 
 type Built = Sql | { readonly sql: Sql; readonly orNull?: Sql };
@@ -128,7 +137,26 @@ export function failing(type: Type, fault: Sql, message: string, value: Sql, sho
   };
 }
 
-/** For a value that raises an error where Athena has an answer. TRY must not turn that into NULL. */
+/** `apply` for one argument, but an error where one of the doubts holds of it. */
+export function unlessInDoubt(
+  type: Type,
+  arg: Value,
+  doubts: readonly Doubt<(arg: Sql) => Sql>[],
+  build: (arg: Sql) => Sql,
+): Value {
+  const value = apply(type, [arg], (x) =>
+    doubts.reduce((result, { when, message }) => failing(type, when(x), message, result).sql, build(x)),
+  );
+  return { ...value, doubts: doubts.map(({ when, message }) => ({ when: apply(BOOLEAN, [arg], when), message })) };
+}
+
+/** The value, with the doubts of those that it was made from. */
+export function withDoubtsOf(parts: readonly Value[], value: Value): Value {
+  const doubts = new Set([...parts, value].flatMap((part) => part.doubts ?? []));
+  return doubts.size > 0 ? { ...value, doubts: [...doubts] } : value;
+}
+
+/** For a value whose errors TRY must leave alone, since Athena may have an answer there. */
 export const neverTried = (value: Value): Value => ({ ...value, uses: value.uses | USES.beyondTry });
 
 /** `attempt` gives NULL for text that it cannot read. This makes that an error which shows the text. */

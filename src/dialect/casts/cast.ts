@@ -1,5 +1,5 @@
 // CAST, and the conversions that Athena makes by itself.
-import { join, name, sql, text } from "../../duckdb/sql.ts";
+import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { commonType, commonTypeOf } from "../common-type.ts";
 import { isOfKeys, widened } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
@@ -23,6 +23,7 @@ import {
   apply,
   castSql,
   compose,
+  failing,
   inLambda,
   mapElements,
   nullOf,
@@ -63,10 +64,16 @@ export function tried(value: Value): Value {
   const lenient = orNull(value);
   const mustPrune = isOfKeys(value) && value.orNull;
   if (value.uses & (USES.beyondTry | USES.parameter) || value.constant !== undefined || mustPrune) return lenient;
-  // On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, and one over a CASE can crash. Lambdas part them.
-  const attempt = inLambda(sql`TRY(${inLambda(lenient.sql)})`);
-  return { ...lenient, sql: attempt, clock: lenient.clock && tried(lenient.clock) };
+  const { doubts = [], type, clock } = lenient;
+  const attempt = doubts.reduce(
+    (inner, { when, message }) => failing(type, inTry(orNull(when).sql), message, inner).sql,
+    inTry(lenient.sql),
+  );
+  return { ...lenient, sql: attempt, clock: clock && tried({ ...clock, doubts }) };
 }
+
+/** On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, and one over a CASE can crash. Lambdas part them. */
+const inTry = (value: Sql) => inLambda(sql`TRY(${inLambda(value)})`);
 
 /** The value as this type, where Athena would convert it without a CAST. */
 export function coerce(value: Value, type: Type, what: string): Value {

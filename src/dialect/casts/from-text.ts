@@ -1,7 +1,7 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
 import { type Sql, sql, text } from "../../duckdb/sql.ts";
 import { hasForm, isOfKeys } from "../pruning.ts";
-import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, type Type, VARCHAR } from "../types.ts";
+import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, MOST_DIGITS, type Type, VARCHAR } from "../types.ts";
 import { apply, compose, fill, parsed, template, USES, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
 
@@ -13,6 +13,17 @@ const ZONE = String.raw`Z|UTC?|GMT|[CEMW]ET|[+-]\d\d(?::?\d\d)?|[A-Z][A-Za-z]+/[
 /** The time, then the zone. */
 export const TIMESTAMP_TEXT = String.raw`^\s*(${DAY}(?: ${TIME_OF_DAY})?)(?:\s*(${ZONE}))?\s*$`;
 const PRECISE: Type = { kind: "timestamp", precision: MICROSECONDS };
+
+/** The number `$1` with its point moved. DuckDB's cast to a decimal misreads exponents: `5e-10` as 1, `9e-1` as too large. */
+const WITHOUT_EXPONENT = (() => {
+  const exponent = "TRY_CAST(regexp_extract($1, '[-+0-9]*$') AS BIGINT)";
+  // No number that fits a decimal needs more, whatever its exponent.
+  const room = `(strlen($1) + ${MOST_DIGITS + 1})`;
+  const zeros = `repeat('0', ${room})`;
+  const digits = `(${zeros} || replace(regexp_extract($1, '[0-9.]+'), '.', '') || ${zeros})`;
+  const point = `${room} + ${exponent} + strlen(regexp_extract($1, '^[-+]?([0-9]*)', 1))`;
+  return `regexp_extract($1, '^-') || '0' || substr(${digits}, 1, ${point}) || '.' || substr(${digits}, ${point} + 1)`;
+})();
 
 /** `CAST(text AS type)`, or undefined where that is not on our list. */
 export function fromText(value: Value, type: Type): Value | undefined {
@@ -61,9 +72,10 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
     case "boolean":
       return shaped("(?i)t|f|true|false|0|1");
     case "decimal": {
-      // DuckDB does not check that a number with an exponent fits.
-      const fits = `NOT contains(lower($1), 'e') OR abs(TRY_CAST($1 AS DOUBLE)) < 1e${type.precision - type.scale}`;
-      return shaped(DECIMAL, isDigitsAndPoint, `CASE WHEN ${fits} THEN ${converted} END`);
+      const size = "abs(TRY_CAST($1 AS DOUBLE))";
+      const checked = `CASE WHEN NOT contains(lower($1), 'e') THEN ${converted} WHEN ${size} < 1e-${type.scale + 1} THEN CAST(0 AS ${target})
+ WHEN ${size} < 1e${MOST_DIGITS + 1} THEN TRY_CAST(${WITHOUT_EXPONENT} AS ${target}) END`;
+      return shaped(DECIMAL, isDigitsAndPoint, checked);
     }
     case "real":
     case "double":

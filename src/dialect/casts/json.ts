@@ -18,7 +18,18 @@ import {
   type Type,
   VARCHAR,
 } from "../types.ts";
-import { apply, castSql, checked, compose, failing, mapElements, template, type Value } from "../value.ts";
+import {
+  apply,
+  castSql,
+  compose,
+  failing,
+  fill,
+  mapElements,
+  template,
+  unlessInDoubt,
+  type Value,
+  withDoubtsOf,
+} from "../value.ts";
 import { javaNumber, toText } from "./to-text.ts";
 
 export const JSON_STRING = String.raw`"(?:[^"\\]|\\.)*"`;
@@ -33,7 +44,8 @@ type Cast = (value: Value, type: Type) => Value;
 export function fromJson(value: Value, type: Type, cast: Cast): Value {
   const isAsWritten = value.type.kind === "json" && (value.type.sorted || value.type.spelt);
   const decimals = isAsWritten ? decimalsIn(type) : [];
-  return convert(decimals.length > 0 ? unlessDigitsAreLost(value, decimals) : value, type, cast);
+  const source = decimals.length > 0 ? unlessDigitsAreLost(value, decimals) : value;
+  return withDoubtsOf([source], convert(source, type, cast));
 }
 
 const decimalsIn = (type: Type): Type[] => (type.kind === "decimal" ? [type] : innerTypes(type).flatMap(decimalsIn));
@@ -46,7 +58,7 @@ function unlessDigitsAreLost(json: Value, decimals: readonly Type[]): Value {
   const tokens = `CAST(regexp_extract_all($1, '${JSON_STRING}|${JSON_NUMBER}') AS VARCHAR[])`;
   const lost = `list_filter(${tokens}, lambda _token: _token GLOB '*[.eE]*' AND (${differs.join(" OR ")}))`;
   const message = "A cast from json to decimal is not translated for a fraction with more digits than a double";
-  return checked(json.type, "$1", `len(${lost}) > 0`, message, json);
+  return unlessInDoubt(json.type, json, [{ when: (x) => fill(`len(${lost}) > 0`, [x]), message }], (x) => x);
 }
 
 function convert(value: Value, type: Type, cast: Cast): Value {

@@ -5,15 +5,14 @@ import { javaNumber } from "../casts/to-text.ts";
 import { BIGINT, BOOLEAN, DOUBLE, JSON_TYPE, VARCHAR } from "../types.ts";
 import {
   apply,
-  checked,
   compose,
   fill,
   inLambda,
   isDataColumn,
   listInLambda,
-  neverTried,
   parsed,
   template,
+  unlessInDoubt,
   type Value,
 } from "../value.ts";
 import { type JsonPath, jsonPath, lastKeyOf, mayBeIndex, pathThrough } from "./json-paths.ts";
@@ -174,8 +173,8 @@ function format(json: Value): Value {
   if (!isSorted(json)) return shown;
   // Athena has sorted the keys of each object, which DuckDB cannot do.
   const message = "json_format after json_parse is not translated for an object of several keys";
-  const hasSeveralKeys = `regexp_matches($1, ',${JSON_STRING}:')`;
-  return neverTried({ ...checked(VARCHAR, "$1", hasSeveralKeys, message, shown), orNull: undefined });
+  const when = (x: Sql) => sql`regexp_matches(${x}, ${text(`,${JSON_STRING}:`)})`;
+  return unlessInDoubt(VARCHAR, shown, [{ when, message }], (x) => x);
 }
 
 /** A function takes its document as text or as JSON. */

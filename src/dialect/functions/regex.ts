@@ -2,7 +2,7 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { invalid, refused } from "../refusal.ts";
 import { arrayOf, BIGINT, BOOLEAN, type Type, VARCHAR } from "../types.ts";
-import { apply, failing, neverTried, template, textValue, type Value } from "../value.ts";
+import { template, textValue, unlessInDoubt, type Value } from "../value.ts";
 import { type Pattern, readPattern, readReplacement } from "./regex-syntax.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
@@ -20,40 +20,30 @@ function patternOf(value: Value): Pattern {
 
 /** Runs RE2, and raises an error on the rare text for which it might not give Java's answer. */
 function matching(type: Type, subject: Value, pattern: Pattern, build: (subject: Sql, pattern: Sql) => Sql): Value {
-  const value = apply(type, [subject], (x) => {
-    let result = build(x, text(pattern.source("$")));
-    if (pattern.hasEnd) {
-      const beforeBreak = build(x, text(pattern.source("(?m:$)")));
-      const message = "$ in a regular expression is not translated for several lines that end in a line break";
-      const checked = failing(type, sql`strpos(${x}, chr(10)) < length(${x})`, message, beforeBreak).sql;
-      result = sql`CASE WHEN ends_with(${x}, chr(10)) THEN ${checked} ELSE ${result} END`;
-    }
-    for (const { when, what } of doubts(x, pattern)) result = failing(type, when, what, result).sql;
-    return result;
+  return unlessInDoubt(type, subject, doubtsAbout(pattern), (x) => {
+    const result = build(x, text(pattern.source("$")));
+    if (!pattern.hasEnd) return result;
+    return sql`CASE WHEN ends_with(${x}, chr(10)) THEN ${build(x, text(pattern.source("(?m:$)")))} ELSE ${result} END`;
   });
-  return pattern.hasEnd || pattern.hasBoundary || pattern.ligatures.length > 0 ? neverTried(value) : value;
 }
 
-/** The texts on which RE2 and Athena may disagree about letters. */
-function doubts(subject: Sql, { hasBoundary, ligatures, source }: Pattern): { when: Sql; what: string }[] {
-  const found = [];
-  if (hasBoundary) {
-    const when = sql`regexp_matches(${subject}, '[^\\x00-\\x7f\\p{P}\\p{S}\\p{Z}]')`;
-    found.push({ when, what: "\\b in a regular expression is not translated for letters beyond ASCII" });
-  }
-  if (ligatures.length > 0) {
-    const spelt = ligatures.reduce(
-      (x, [sign, letters]) => sql`replace(${x}, ${text(sign)}, ${text(letters)})`,
-      subject,
-    );
-    const hasOne = join(
-      ligatures.map(([sign]) => sql`contains(${subject}, ${text(sign)})`),
-      " OR ",
-    );
-    const when = sql`(${hasOne}) AND regexp_matches(${spelt}, ${text(source("(?m:$)"))})`;
-    found.push({ when, what: "(?i) in a regular expression is not translated for text with ß or a ligature" });
-  }
-  return found;
+function doubtsAbout({ hasEnd, hasBoundary, ligatures, source }: Pattern) {
+  const doubt = (sign: string, texts: string, when: (subject: Sql) => Sql) => ({
+    when,
+    message: `${sign} in a regular expression is not translated for ${texts}`,
+  });
+  const endsLines = (x: Sql) => sql`ends_with(${x}, chr(10)) AND strpos(${x}, chr(10)) < length(${x})`;
+  const hasOtherLetters = (x: Sql) => sql`regexp_matches(${x}, '[^\\x00-\\x7f\\p{P}\\p{S}\\p{Z}]')`;
+  const matchesSpeltOut = (x: Sql) => {
+    const tests = ligatures.map(([sign]) => sql`contains(${x}, ${text(sign)})`);
+    const spelt = ligatures.reduce((inner, pair) => sql`replace(${inner}, ${join(pair.map(text))})`, x);
+    return sql`(${join(tests, " OR ")}) AND regexp_matches(${spelt}, ${text(source("(?m:$)"))})`;
+  };
+  return [
+    ...(hasEnd ? [doubt("$", "several lines that end in a line break", endsLines)] : []),
+    ...(hasBoundary ? [doubt("\\b", "letters beyond ASCII", hasOtherLetters)] : []),
+    ...(ligatures.length > 0 ? [doubt("(?i)", "text with ß or a ligature", matchesSpeltOut)] : []),
+  ];
 }
 
 function like(subject: Value, written: Value): Value {

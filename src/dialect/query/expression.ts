@@ -11,7 +11,7 @@ import type { Call, Expression } from "../parse/syntax.ts";
 import { prunable } from "../pruning.ts";
 import { atLine, invalid, refused } from "../refusal.ts";
 import { BOOLEAN, formatType, resolveType, type Type } from "../types.ts";
-import { orNull, USES, usesOf, type Value } from "../value.ts";
+import { neverTried, orNull, USES, usesOf, type Value, withDoubtsOf } from "../value.ts";
 import { aggregateCall } from "./aggregate-call.ts";
 import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
@@ -68,7 +68,7 @@ function translate(node: Expression, scope: Scope): Value {
       const type = resolveType(node.type);
       const value = operand(node.value, scope);
       const result = (node.orNull ? castOrNull : cast)(value, type);
-      return { ...result, prunes: value.prunes && result.sql === value.sql };
+      return withDoubtsOf([value], { ...result, prunes: value.prunes && result.sql === value.sql });
     }
     case "call":
       return call(node, scope);
@@ -86,7 +86,7 @@ const seen = (column: ScopeColumn, scope: Scope): Value =>
 function namedField(row: Value, name: string): Value {
   const index = row.type.kind === "row" ? row.type.fields.findIndex((field) => field.name === name) : -1;
   if (index < 0) throw invalid(`${formatType(row.type).slice(0, 200)} has no field ${name}`);
-  return fieldOf(row, index);
+  return withDoubtsOf([row], fieldOf(row, index));
 }
 
 function call(node: Call, scope: Scope): Value {
@@ -120,7 +120,8 @@ function call(node: Call, scope: Scope): Value {
   const result = body(values, { name, type, lambdas, parameter, paths: scope.pathsBeside?.(node) });
   // A lambda's own parameters end with it.
   const ended = lambdas.length > 0 && !scope.inLambda ? USES.parameter : 0;
-  return { ...result, uses: (result.uses | usesOf(values)) & ~ended, prunes: isFilter };
+  const parts = given.filter((arg) => typeof arg !== "function");
+  return withDoubtsOf(parts, { ...result, uses: (result.uses | usesOf(values)) & ~ended, prunes: isFilter });
 }
 
 /** Functions that give NULL for a NULL, and raise no error but those that `Value.orNull` leaves out. */
@@ -141,7 +142,7 @@ function lambda(node: Expression & { kind: "lambda" }, scope: Scope): Lambda {
     if (values.length !== node.parameters.length) throw invalid(`This lambda must have ${values.length} parameters`);
     const columns = values.map((value, index) => ({ name: node.parameters[index], table: [], value }));
     const body = operand(node.body, { ...overlay(scope, columns), inLambda: true });
-
-    return { ...body, orNull: undefined };
+    // A doubt that reads a parameter cannot be tested outside the lambda.
+    return { ...(body.doubts?.length ? neverTried(body) : body), orNull: undefined, doubts: undefined };
   };
 }
