@@ -7,9 +7,11 @@ import { name, sql } from "../duckdb/sql.ts";
 import { closingStatements, openingStatements } from "../emit/catalog/listing-tables.ts";
 import { scriptChunks } from "../emit/catalog/script.ts";
 import type { EmitOptions } from "../emit/options.ts";
+import { viewStatements } from "../emit/views/sql-views.ts";
 import { messageOf } from "../model/errors.ts";
 import { nameKey } from "../model/names.ts";
 import type { RecordedOptions } from "./built-with.ts";
+import { carryObjects } from "./carried-objects.ts";
 import { attach } from "./database.ts";
 import { type Existing, type OutputFormat, refusal } from "./existing-file.ts";
 import type { Filled } from "./fill.ts";
@@ -32,7 +34,7 @@ export interface Draft {
   readonly old?: { readonly alias: string; readonly catalog: StoredCatalog };
   /** What users added, which the draft already holds. */
   readonly theirs: readonly DatabaseObject[];
-  /** The existing output's seal, where the draft starts with all of that output's views and macros. */
+  /** The existing output's seal, where each of its views and macros stays unless it is dropped or written again. */
   readonly inherited?: Seal;
   /** Writes the report, and gives the finished file. */
   finish(filled: Filled, options: EmitOptions): Promise<string>;
@@ -72,12 +74,9 @@ async function inspect(request: DraftRequest): Promise<Ownership> {
   return ownershipOf(connection, existing.alias, existing.catalog, blank);
 }
 
-/** A new file holds no trace of what has left the catalog. Copying views and macros binds none, and so is quick. */
-async function startFromNothing(request: DraftRequest, path: string, inherits: boolean): Promise<string> {
-  const { connection, existing } = request;
+/** A new file holds no trace of what has left the catalog. */
+async function startFromNothing({ connection, existing }: DraftRequest, path: string): Promise<string> {
   const alias = await attach(connection, "new", path, STORAGE, NO_LOG, SMALL_ROW_GROUPS);
-  if (existing && inherits)
-    await connection.run(sql`COPY FROM DATABASE ${name(existing.alias)} TO ${name(alias)} (SCHEMA)`);
   if (!existing?.catalog) await limitMemory(connection);
   return alias;
 }
@@ -102,12 +101,18 @@ async function startFromCopy(request: DraftRequest, path: string, dropped: reado
 async function draftDatabase(request: DraftRequest): Promise<Made> {
   const { connection, writer, output, existing } = request;
   const recipe = recipeOf(request.recorded);
-  const inherited = recipe && existing?.seal?.recipe === recipe ? existing.seal : undefined;
-  const { ours, theirs } = inherited ? { ours: [], theirs: inherited.theirs } : await inspect(request);
+  const { seal: oldSeal, objects, catalog } = existing ?? {};
+  const isSameRecipe = recipe !== undefined && oldSeal?.recipe === recipe;
+  const inherited = isSameRecipe && (objects || oldSeal.theirs.length > 0) ? oldSeal : undefined;
+  const { ours, theirs } = inherited || objects ? { ours: [], theirs: oldSeal?.theirs ?? [] } : await inspect(request);
   const path = join(output.folder, "new.duckdb");
   const isCopy = theirs.length > 0;
-  const alias = await (isCopy ? startFromCopy(request, path, ours) : startFromNothing(request, path, !!inherited));
+  const alias = await (isCopy ? startFromCopy(request, path, ours) : startFromNothing(request, path));
   await begin(request, alias);
+  const carried = inherited && objects;
+  // Making one of the macros of --sql binds those that it calls, so they cannot wait to be carried over.
+  const macros = catalog?.views.filter(({ kind }) => kind !== "view") ?? [];
+  if (carried && macros.length > 0) await writer.run(macros.flatMap(viewStatements));
 
   async function finish(filled: Filled, options: EmitOptions): Promise<string> {
     const tables = Object.fromEntries(
@@ -125,6 +130,10 @@ async function draftDatabase(request: DraftRequest): Promise<Made> {
     // Detaching would checkpoint too, but might keep quiet about a full disk.
     await connection.run("CHECKPOINT");
     await letGo(connection, alias, path);
+    if (carried) {
+      const reused = filled.drafted.filter((one) => one.reused).map((one) => one.table);
+      await carryObjects(path, carried, [...reused, ...(filled.views ?? []).filter(({ kind }) => kind === "view")]);
+    }
     return path;
   }
   return { alias, theirs, inherited, finish };

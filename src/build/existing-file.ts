@@ -3,8 +3,10 @@ import { type FileHandle, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { name, sql } from "../duckdb/sql.ts";
+import type { StoredObject } from "../duckdb/stored-objects.ts";
 import { isOurScript, withoutSetup } from "../emit/catalog/script.ts";
 import { CatalogError, messageOf } from "../model/errors.ts";
+import { attachUntouched } from "./carried-objects.ts";
 import { attach } from "./database.ts";
 import type { ExistingFile, Output } from "./outputs/output.ts";
 import { fileState, type Seal } from "./seal.ts";
@@ -20,6 +22,8 @@ export interface Existing {
   readonly catalog: StoredCatalog | undefined;
   /** The catalog's seal, if nobody has written to the file since it was built. */
   readonly seal?: Seal;
+  /** A sealed database's objects, if all are ours. Then `alias` has only its `_catalog`. */
+  readonly objects?: readonly StoredObject[];
   /** Copies a database with the work in its logs. */
   readonly copyTo?: (path: string) => Promise<void>;
 }
@@ -32,6 +36,8 @@ interface AttachedDatabase {
 /** The existing output. A process loses its lock on a file when it closes any handle on it, so this is the only one. */
 export interface OpenFile extends ExistingFile {
   readonly handle: FileHandle;
+  /** Ends the lock that keeps writers out. It is absent where the lock could not be had. */
+  readonly unlock: (() => void) | undefined;
 }
 
 const MAGIC = "DUCK";
@@ -59,6 +65,9 @@ export async function attachExisting(
     const alias = await attachScript(connection, file, output);
     return { format: "sql", alias, catalog: await openStoredCatalog(connection, alias) };
   }
+  const untouched =
+    file.unlock && file.logs.length === 0 && (await attachUntouched(connection, file.handle, output.folder));
+  if (untouched) return { ...untouched, format: "duckdb", seal: untouched.catalog.seal };
   const { alias, copyTo } = await attachDatabase(connection, file, output, warn);
   const catalog = await openStoredCatalog(connection, alias);
   const isUntouched = file.logs.length === 0 && catalog?.seal?.file === (await fileState(file.handle));

@@ -1,4 +1,5 @@
-// A draft that inherits starts with all the existing output's views and macros, and an empty `_catalog`.
+// A draft that inherits has an empty `_catalog`, and the existing output's views and macros: from the start if it is a
+// copy, and otherwise at the end (carried-objects.ts).
 
 import { name, type Sql, sql, text } from "../duckdb/sql.ts";
 import { foldName, nameKey, ownedNames, type TableName } from "../model/names.ts";

@@ -5,8 +5,9 @@ import { holdsAwsKeys } from "../model/location.ts";
 import { attachExisting, type Existing, type OpenFile, type OutputFormat } from "./existing-file.ts";
 import { type Connections, withBuildEngine } from "./open-engine.ts";
 import { openLocalOutput } from "./outputs/local-output.ts";
-import type { Output } from "./outputs/output.ts";
+import type { ExistingFile, Output } from "./outputs/output.ts";
 import type { RunKind, TurnOptions } from "./outputs/turns.ts";
+import { takeReaderLock } from "./reader-lock.ts";
 
 export interface OutputOptions extends SessionOptions, Pick<TurnOptions, "waitTimeout"> {
   /** A local path or `s3://bucket/key`. */
@@ -43,6 +44,10 @@ async function outputAt(options: OutputRequest, session: Session): Promise<Outpu
   return (await import("./outputs/s3-output.ts")).openS3Output(out, session, options.dryRun, options.run);
 }
 
+async function openFile(file: ExistingFile): Promise<OpenFile> {
+  return { ...file, handle: await open(file.path), unlock: await takeReaderLock(file.path) };
+}
+
 /** Locks the output, unless this is a dry run, and attaches what stands there, for as long as `use` runs. */
 export async function withOutput<T>(
   options: OutputRequest,
@@ -56,7 +61,7 @@ export async function withOutput<T>(
   try {
     const opened = await openOutput(options, session);
     output = opened;
-    file = opened.existing && { ...opened.existing, handle: await open(opened.existing.path) };
+    file = opened.existing && (await openFile(opened.existing));
     // An empty file, such as one from mktemp, holds nothing to lose.
     const filled = (await file?.handle.stat())?.size ? file : undefined;
     return await withBuildEngine(opened.folder, async ({ connection, connect }) => {
@@ -68,6 +73,7 @@ export async function withOutput<T>(
     throw explainDiskError(error, options.out);
   } finally {
     session.close();
+    file?.unlock?.();
     await file?.handle.close();
     output?.close();
   }

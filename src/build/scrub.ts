@@ -1,9 +1,8 @@
 import type { DuckDBConnection } from "@duckdb/node-api";
+import { PIECES_IN_BLOCK } from "../duckdb/metadata-blocks.ts";
 import { name, sql, text } from "../duckdb/sql.ts";
 
 const MACRO_BYTES = 1 << 20;
-/** DuckDB cuts each block of metadata into this many pieces. */
-const PIECES_IN_BLOCK = 64;
 
 /**
  * Overwrites the free space of the current database, where DuckDB leaves the bytes of whatever was dropped. It stores

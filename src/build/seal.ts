@@ -6,6 +6,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import type { FileHandle } from "node:fs/promises";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
+import { readHeader } from "../duckdb/metadata-blocks.ts";
+import { hasDetails } from "../emit/catalog/listing-tables.ts";
 import type { CatalogTable } from "../model/snapshot.ts";
 import type { RecordedOptions } from "./built-with.ts";
 import type { DatabaseObject } from "./objects.ts";
@@ -24,8 +26,6 @@ export interface Seal {
 /** 128 bits, in base64. */
 const DIGEST_LENGTH = 22;
 const FILES_AT_ONCE = 128;
-/** `name`, `size` and `modified`. */
-const PLAIN_FILE_FIELDS = 3;
 
 /** The folders whose code can shape what is written. */
 const SHAPING_FOLDERS = ["build", "dialect", "duckdb", "emit", "model", "projection"];
@@ -54,39 +54,31 @@ export function recipeOf(options: RecordedOptions): string | undefined {
   return CODE && hash("sha256", JSON.stringify([CODE, options]), "base64").slice(0, DIGEST_LENGTH);
 }
 
+/** The sizes and times of the files that are being digested. */
+const numbers = Buffer.alloc(2 * FILES_AT_ONCE * Float64Array.BYTES_PER_ELEMENT);
+
 /** Covers all but `listedAt` and `stale`, on which a table's views and macros must therefore not depend. */
 export function digestOfTable({ partitions, listedAt: _listedAt, stale: _stale, ...rest }: CatalogTable): string {
-  const digest = createHash("sha256").update(JSON.stringify(rest));
   // Printing each file as JSON takes several times as long, mostly for its two numbers.
-  const numbers = new Float64Array(2 * FILES_AT_ONCE);
-  let [texts, count] = ["", 0];
+  let [pending, filled] = [JSON.stringify(rest), 0];
   function flush(): void {
-    digest.update(texts).update(numbers.subarray(0, count));
-    [texts, count] = ["", 0];
+    pending = hash("sha256", pending + numbers.toString("base64", 0, filled), "base64");
+    filled = 0;
   }
   for (const partition of partitions) {
-    texts += JSON.stringify({ ...partition, files: partition.files.length });
+    pending += JSON.stringify({ ...partition, files: partition.files.length });
     for (const file of partition.files) {
-      texts += `${Object.keys(file).length > PLAIN_FILE_FIELDS ? JSON.stringify(file) : file.name}\0`;
-      numbers[count++] = file.size;
-      numbers[count++] = file.modified;
-      if (count === numbers.length) flush();
+      pending += `${hasDetails(file) ? JSON.stringify(file) : file.name}\0`;
+      filled = numbers.writeDoubleLE(file.modified, numbers.writeDoubleLE(file.size, filled));
+      if (filled === numbers.length) flush();
     }
   }
   flush();
-  return digest.digest("base64").slice(0, DIGEST_LENGTH);
+  return pending.slice(0, DIGEST_LENGTH);
 }
 
-/** A DuckDB file starts with three headers, each with a checksum first. The last two take turns to count checkpoints. */
-const HEADER_BYTES = 4096;
-const CHECKSUM_BYTES = 8;
-
-/**
- * Names a database file, by the checksum of the header that holds its random id, and counts its checkpoints. Any change
- * that is not in a write-ahead log has made one more.
- */
+/** Names a database file and counts its checkpoints. Any change that is not in a write-ahead log has made one more. */
 export async function fileState(handle: FileHandle, checkpointsToCome = 0): Promise<string> {
-  const { buffer } = await handle.read(Buffer.alloc(3 * HEADER_BYTES), 0, 3 * HEADER_BYTES, 0);
-  const counts = [1, 2].map((header) => Number(buffer.readBigUInt64LE(header * HEADER_BYTES + CHECKSUM_BYTES)));
-  return `${buffer.toString("hex", 0, CHECKSUM_BYTES)}/${Math.max(...counts) + checkpointsToCome}`;
+  const { fileId, checkpoints } = await readHeader(handle);
+  return `${fileId}/${checkpoints + checkpointsToCome}`;
 }

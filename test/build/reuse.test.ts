@@ -1,5 +1,7 @@
 // What a rebuild keeps of the existing file, and what it must not.
-import { readFileSync, statSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ENGINES, engine } from "../support/engines.ts";
 import { awsLake, localLake } from "./lakes.ts";
@@ -115,4 +117,49 @@ test("a large table is reused with its listing in order, and loses its scan macr
   lake.table("db.t", ["small/a"], { location: "s3://lake/db/t/small/" });
   expect(await rewritten(lake)).toEqual(["t"]);
   expect(await macros()).toEqual(["t"]);
+});
+
+test("a macro of --sql may change while one that it calls is kept", async () => {
+  const lake = await localLake();
+  await lake.table("db.t");
+  const sql = join(lake.folder, "sql");
+  mkdirSync(sql);
+  const define = (addend) =>
+    writeFileSync(
+      join(sql, "a.sql"),
+      `CREATE MACRO twice(x) AS 2 * x; CREATE MACRO more(x) AS twice(x) + ${addend};
+       CREATE VIEW own.kept AS SELECT twice(id) AS n FROM db.t;`,
+    );
+  for (const addend of [1, 2, 2]) {
+    define(addend);
+    expect((await lake.build({ sql })).problems).toEqual([]);
+    expect(await lake.column("SELECT more(n) FROM own.kept")).toEqual([4 + addend]);
+  }
+});
+
+test("a damaged view is never carried into the new file", async () => {
+  const lake = await localLake();
+  await lake.table("db.t");
+  await lake.build();
+  const bytes = readFileSync(lake.out);
+  bytes.write("X", bytes.indexOf("read_parquet"));
+  writeFileSync(lake.out, bytes);
+  await expect(lake.build()).rejects.toThrow(/cannot be opened.*checksum/s);
+});
+
+test("nobody can open the file for writing while a rebuild reuses it, though DuckDB has not loaded it", async () => {
+  const lake = await localLake();
+  await lake.table("db.t");
+  await lake.build();
+  const opens = (mode) =>
+    spawnSync(process.execPath, [
+      "-e",
+      `require("@duckdb/node-api").DuckDBInstance.create(process.argv[1], { access_mode: "${mode}" })`,
+      lake.out,
+    ]).status === 0;
+  const seen = [];
+  await lake.build({
+    onProgress: ({ kind }) => kind === "listed" && seen.push(opens("READ_ONLY"), opens("READ_WRITE")),
+  });
+  expect([...seen, opens("READ_WRITE")]).toEqual([true, false, true]);
 });

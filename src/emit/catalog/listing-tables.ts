@@ -234,12 +234,14 @@ function* listingRows(tables: readonly CatalogTable[]): Generator<Row<"listing">
   }
 }
 
+/** Whether the file has any of the optional fields. */
+export function hasDetails(file: DataFile): boolean {
+  for (const field in file) if (field !== "name" && field !== "size" && field !== "modified") return true;
+  return false;
+}
+
 /** Each file's optional fields, such as its bounds, as JSON; nothing where no file has any. */
 function detailsOf(files: readonly DataFile[]): string | undefined {
-  const hasDetails = (file: DataFile) => {
-    for (const field in file) if (field !== "name" && field !== "size" && field !== "modified") return true;
-    return false;
-  };
   if (!files.some(hasDetails)) return undefined;
   return JSON.stringify(files.map(({ name: _name, size: _size, modified: _modified, ...details }) => details));
 }
