@@ -100,9 +100,9 @@ export function s3Store(aws: Aws): Store {
       aws.call(client, {
         route: `list ${bucket}`,
         changes: { query: listQuery(key, request.shallow, page) },
-        read({ headers, body }) {
+        async read({ headers, whole }) {
           server = headers.server;
-          return listingOfUsualXml(body.toString("latin1"), bucket);
+          return listingOfUsualXml((await whole()).toString("latin1"), bucket);
         },
         async bySdk(watched) {
           const command = new sdk.ListObjectsV2Command({

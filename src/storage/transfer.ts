@@ -8,7 +8,7 @@ import { CatalogError, messageOf } from "../model/errors.ts";
 import { isS3, splitS3 } from "../model/location.ts";
 import type { Aws } from "./aws/clients.ts";
 import { explainAwsError } from "./aws/errors.ts";
-import { type Repeat, repeater, type SentRequest, wholeBody } from "./aws/shortcut.ts";
+import { wholeBody } from "./aws/shortcut.ts";
 import type { Store } from "./store.ts";
 
 export interface Transfer {
@@ -49,22 +49,9 @@ async function save(body: Readable, size: number | undefined, file: string): Pro
   else await pipeline(body, createWriteStream(file));
 }
 
-/** As SigV4 spells a key in a path. */
-const encodeKey = (key: string) =>
-  encodeURIComponent(key)
-    .replace(/[!'()*]/g, (found) => `%${found.charCodeAt(0).toString(16).toUpperCase()}`)
-    .replaceAll("%2F", "/");
-
-/** Downloads from one bucket without the SDK's middleware. A key's path is `root` and then the key. */
-interface Shortcut {
-  readonly root: string;
-  repeat: Repeat | undefined;
-}
-
 function s3Transfer(aws: Aws, store: Store): Transfer {
   const sending = { abortSignal: aws.signal };
   const clients = new Map<string, Promise<S3Client>>();
-  const shortcuts = new Map<string, Shortcut>();
   let sdk: Promise<Sdk> | undefined;
 
   async function send<T>(
@@ -85,44 +72,34 @@ function s3Transfer(aws: Aws, store: Store): Transfer {
     }
   }
 
-  const downloadBySdk = (path: string, file: string) =>
-    send("s3:GetObject", path, async (client, target, { GetObjectCommand }) => {
-      const command = new GetObjectCommand(target);
-      // Read inside the SDK's retry loop, so that a body that stalls or breaks off is fetched again.
-      command.middlewareStack.add(
-        (next) => async (args) => {
-          const result = await next(args);
-          await save(result.output.Body as Readable, result.output.ContentLength, file);
-          const [sent, key] = [args.request as SentRequest, encodeKey(target.Key)];
-          // A caller's own client may have middleware that every request needs.
-          if (!shortcuts.has(target.Bucket) && !aws.options.s3Client && sent.path.endsWith(key)) {
-            const root = sent.path.slice(0, -key.length);
-            shortcuts.set(target.Bucket, { root, repeat: await repeater(client, sent, aws.signal) });
-          }
-          return result;
+  function download(path: string, file: string): Promise<{ etag: string | undefined }> {
+    return send("s3:GetObject", path, (client, target, { GetObjectCommand }) =>
+      aws.call(client, {
+        route: `get ${target.Bucket}`,
+        changes: { key: target.Key },
+        async read({ headers, body }) {
+          await save(body, Number(headers["content-length"]), file);
+          return { etag: headers.etag };
         },
-        { step: "finalizeRequest", priority: "low" },
-      );
-      return (await client.send(command, sending)).ETag;
-    });
+        async bySdk(watched) {
+          const command = new GetObjectCommand(target);
+          // Read inside the SDK's retry loop, so that a body that stalls or breaks off is fetched again.
+          command.middlewareStack.add(
+            (next) => async (args) => {
+              const result = await next(args);
+              await save(result.output.Body as Readable, result.output.ContentLength, file);
+              return result;
+            },
+            { step: "finalizeRequest", priority: "low" },
+          );
+          return { etag: (await client.send(watched(command), sending)).ETag };
+        },
+      }),
+    );
+  }
 
   return {
-    async download(path, file) {
-      const { bucket, key } = splitS3(path);
-      const shortcut = shortcuts.get(bucket);
-      if (!shortcut?.repeat) return downloadBySdk(path, file);
-      try {
-        const { statusCode, headers, body } = await shortcut.repeat({ path: shortcut.root + encodeKey(key) });
-        if (statusCode === 200)
-          return await save(body, Number(headers["content-length"]), file).then(() => headers.etag);
-        body.destroy();
-        // In case it is the shortcut that S3 refuses, no object is asked for twice again.
-        if (statusCode === 400 || statusCode === 403) shortcut.repeat = undefined;
-      } catch {
-        // The SDK tries again, and explains what still fails.
-      }
-      return downloadBySdk(path, file);
-    },
+    download: async (path, file) => (await download(path, file)).etag,
     upload: (file, path) =>
       send("s3:PutObject", path, async (client, target) => {
         const { Upload } = await import("@aws-sdk/lib-storage");

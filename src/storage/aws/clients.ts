@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import type { AthenaClient } from "@aws-sdk/client-athena";
 import type { GlueClient } from "@aws-sdk/client-glue";
@@ -49,6 +49,9 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
   const signal = callerSignal ? AbortSignal.any([callerSignal, closing.signal]) : closing.signal;
   setMaxListeners(0, signal);
   const owned: SdkClient[] = [];
+  signal.addEventListener("abort", () => {
+    for (const client of owned.splice(0)) client.destroy();
+  });
   const made = new Map<string, Promise<unknown>>();
 
   function once<T>(key: string, make: () => Promise<T>): Promise<T> {
@@ -159,14 +162,11 @@ export function createAws(options: AwsOptions = {}, callerSignal?: AbortSignal):
     async scope() {
       try {
         const identities = [await identityFor("glue"), await identityFor("s3")];
-        return createHash("sha256").update(JSON.stringify(identities)).digest("hex");
+        return hash("sha256", JSON.stringify(identities));
       } catch (error) {
         throw explainAwsError(error, { action: "Signing in", resource: "AWS" });
       }
     },
-    close() {
-      closing.abort();
-      for (const client of owned.splice(0)) client.destroy();
-    },
+    close: () => closing.abort(),
   };
 }

@@ -1,17 +1,17 @@
 // The SDK's middleware and parsers cost several times as much CPU as a request itself, and a build sends thousands that
 // are alike. Once one has gone through the SDK and shown the address and the headers, later ones use only the client's
-// signer and connections. Any answer but a plain success is handed to the SDK, with its retries and its errors.
-import { hash } from "node:crypto";
+// credentials and connections. Any answer but a plain success is handed to the SDK, with its retries and its errors.
 import type { Readable } from "node:stream";
 import type { S3Client } from "@aws-sdk/client-s3";
+import { encodePart, queryString, requestSigner } from "./signature.ts";
 
 /** What we use of any service's client. */
 interface Client {
-  readonly config: Pick<S3Client["config"], "signer" | "requestHandler" | "systemClockOffset">;
+  readonly config: Pick<S3Client["config"], "credentials" | "requestHandler" | "systemClockOffset">;
 }
 
 /** The parts of the SDK's own request that we repeat. */
-export interface SentRequest {
+interface SentRequest {
   readonly method: string;
   readonly protocol: string;
   readonly hostname: string;
@@ -20,61 +20,24 @@ export interface SentRequest {
   readonly headers: Readonly<Record<string, string>>;
 }
 
-/** How a request differs from the one that it repeats. */
+/** How a request differs from the others of its route. */
 interface Changes {
-  readonly path?: string;
+  /** An object's key, which ends the path. */
+  readonly key?: string;
   readonly query?: Record<string, string>;
   readonly headers?: Record<string, string>;
   readonly body?: string;
 }
 
-export interface Answer<Body> {
+interface Response<Body> {
   readonly statusCode: number;
   readonly headers: Readonly<Record<string, string>>;
   readonly body: Body;
 }
 
-export type Repeat = (changes: Changes) => Promise<Answer<Readable>>;
-
-// biome-ignore format: grouped by service
-const REPEATED_HEADERS = [
-  "host", "user-agent", "x-amzn-trace-id",
-  "x-amz-request-payer", "x-amz-optional-object-attributes",
-  "content-type", "x-amz-target",
-];
-
-/** The region and the service that a request was signed for. */
-const SIGNED_FOR = /^AWS4-HMAC-SHA256 Credential=.*?\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request,/;
-
-/** Sends requests like `sent`, which came from this client. Nothing where that had a rarer kind of signature. */
-export async function repeater(client: Client, sent: SentRequest, signal: AbortSignal): Promise<Repeat | undefined> {
-  const [, signingRegion, signingService] = SIGNED_FOR.exec(sent.headers.authorization ?? "") ?? [];
-  if (!signingRegion) return undefined;
-  const { method, protocol, hostname, port } = sent;
-  const repeated = Object.fromEntries(Object.entries(sent.headers).filter(([name]) => REPEATED_HEADERS.includes(name)));
-  const { config } = client;
-  const signer = await config.signer();
-
-  return async ({ path = sent.path, query = {}, headers: added, body }) => {
-    const headers: Record<string, string> = Object.assign({}, repeated, added);
-    headers["x-amz-content-sha256"] = hash("sha256", body ?? "");
-    if (body) headers["content-length"] = String(Buffer.byteLength(body));
-    const signed = await signer.sign(
-      { method, protocol, hostname, port, path, query, headers, body },
-      { signingDate: new Date(Date.now() + config.systemClockOffset), signingRegion, signingService },
-    );
-    return (await config.requestHandler.handle(signed, { abortSignal: signal })).response;
-  };
-}
-
-/** Several times cheaper than `node:stream/consumers`. Node reports a response that breaks off as an error. */
-export function wholeBody(body: Readable): Promise<Buffer> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    body.on("data", (chunk) => chunks.push(chunk));
-    body.on("end", () => resolve(Buffer.concat(chunks)));
-    body.on("error", reject);
-  });
+/** Its body is read either as a stream or whole. */
+export interface Answer extends Response<Readable> {
+  whole(): Promise<Buffer>;
 }
 
 // biome-ignore lint/suspicious/noExplicitAny: each command has types of its own for what its middleware passes on
@@ -91,52 +54,129 @@ export interface Call<T> {
   readonly route: string;
   readonly changes: Changes;
   /** Reads a successful answer. It gives nothing for an unusual one, which the SDK then reads. */
-  read(answer: Answer<Buffer>): T | undefined;
+  read(answer: Answer): Promise<T | undefined>;
   /** Must pass its command through `watched` before it sends it. */
   bySdk(watched: <C extends Command>(command: C) => C): Promise<T>;
 }
 
+type Repeat = (changes: Changes) => Promise<{ response: Response<Readable> }>;
+
+// biome-ignore format: grouped by service
+const REPEATED_HEADERS = [
+  "host", "user-agent", "x-amzn-trace-id",
+  "x-amz-request-payer", "x-amz-optional-object-attributes",
+  "content-type", "x-amz-target",
+];
+
+/** The region and the service that a request was signed for. */
+const SIGNED_FOR = /^AWS4-HMAC-SHA256 Credential=.*?\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request,/;
+
+const encodeKey = ({ key }: Changes) => (key ? encodePart(key).replaceAll("%2F", "/") : "");
+
+/** Sends requests like `sent`, which this client made for `first`. Nothing where that had a rarer kind of signature. */
+function repeater({ config }: Client, sent: SentRequest, first: Changes, signal: AbortSignal): Repeat | undefined {
+  const [, region, service] = SIGNED_FOR.exec(sent.headers.authorization ?? "") ?? [];
+  if (!region || !service || !sent.path.endsWith(encodeKey(first))) return undefined;
+  const { method, protocol, hostname, port } = sent;
+  const root = sent.path.slice(0, sent.path.length - encodeKey(first).length);
+  const repeated = Object.fromEntries(Object.entries(sent.headers).filter(([name]) => REPEATED_HEADERS.includes(name)));
+  const sign = requestSigner(region, service);
+
+  return async (changes) => {
+    const { body } = changes;
+    const headers: Record<string, string> = Object.assign({}, repeated, changes.headers);
+    if (body) headers["content-length"] = String(Buffer.byteLength(body));
+    const path = root + encodeKey(changes);
+    const query = queryString(changes.query ?? {});
+    sign({ method, path, query, headers, body }, await config.credentials(), Date.now() + config.systemClockOffset);
+    const request = { method, protocol, hostname, port, path: query ? `${path}?${query}` : path, headers, body };
+    // The signal closes the client's connections. A listener for each request would add a fifth to its cost.
+    signal.throwIfAborted();
+    return config.requestHandler.handle(request);
+  };
+}
+
+/** Several times cheaper than `node:stream/consumers`. Node reports a response that breaks off as an error. */
+export function wholeBody(body: Readable): Promise<Buffer> {
+  return new Promise((resolve, reject) => {
+    const chunks: Buffer[] = [];
+    body.on("data", (chunk) => chunks.push(chunk));
+    body.on("end", () => resolve(chunks.length === 1 ? (chunks[0] as Buffer) : Buffer.concat(chunks)));
+    body.on("error", reject);
+  });
+}
+
+/** What the call makes of a response, or else the response as the SDK is to get it. */
+async function readResponse<T>(call: Call<T>, response: Response<Readable>): Promise<{ result: T } | Response<Buffer>> {
+  const { statusCode, headers, body } = response;
+  let bytes: Promise<Buffer> | undefined;
+  const whole = () => (bytes ??= wholeBody(body));
+  const result = statusCode < 300 ? await call.read({ statusCode, headers, body, whole }) : undefined;
+  return result === undefined ? Object.assign(response, { body: await whole() }) : { result };
+}
+
 /** In case it is the shortcut that AWS refuses. */
-const blamesSignature = ({ statusCode, body }: Answer<Buffer>) => statusCode >= 400 && /signature/i.test(String(body));
+const blamesSignature = ({ statusCode, body }: Response<Buffer>) =>
+  statusCode >= 400 && /signature/i.test(String(body));
+
+/** Thrown through the SDK, so that it does not parse an answer that has been read. */
+class AlreadyRead<T> extends Error {
+  readonly result: T;
+
+  constructor(result: T) {
+    super("The answer has been read.");
+    this.result = result;
+  }
+}
 
 /** Gives a function that makes calls, each by the shortcut if its route has been taken before. */
 export function shortcuts(signal: AbortSignal, isOwn: (client: Client) => boolean) {
   /** A route that is known, but has no `Repeat`, stays with the SDK. */
   const routesOf = new Map<Client, Map<string, Repeat | undefined>>();
 
-  return async function send<T>(client: Client, { route, changes, read, bySdk }: Call<T>): Promise<T> {
-    const routes = routesOf.get(client) ?? new Map<string, Repeat | undefined>();
-    routesOf.set(client, routes);
-    /** What became of the shortcut's request. It counts as the SDK's first attempt. */
-    let attempt: (() => Promise<{ response: Answer<Buffer> }>) | undefined;
-    const repeat = routes.get(route);
-    if (repeat) {
-      try {
-        const response = await repeat(changes);
-        const answer = Object.assign(response, { body: await wholeBody(response.body) });
-        const result = answer.statusCode < 300 ? read(answer) : undefined;
-        if (result !== undefined) return result;
-        if (blamesSignature(answer)) routes.set(route, undefined);
-        else attempt = async () => ({ response: answer });
-      } catch (error) {
-        attempt = () => Promise.reject(error);
-      }
-    }
-
+  /** `attempt` is what became of the shortcut's request. It counts as the SDK's first. */
+  async function sendBySdk<T>(client: Client, call: Call<T>, attempt?: () => Promise<unknown>): Promise<T> {
     const aroundNetwork: Middleware = (next) => async (args) => {
       const made = attempt;
       attempt = undefined;
       if (made) return made();
-      const result = await next(args);
-      // A caller's own client may have middleware that every request needs.
-      if (result.response.statusCode < 300 && !routes.has(route) && isOwn(client)) {
-        routes.set(route, await repeater(client, args.request, signal));
+      const { response } = await next(args);
+      const routes = routesOf.get(client);
+      if (response.statusCode < 300 && !routes?.has(call.route)) {
+        routes?.set(call.route, repeater(client, args.request, call.changes, signal));
       }
-      return result;
+      const outcome = await readResponse(call, response);
+      if ("result" in outcome) throw new AlreadyRead(outcome.result);
+      return { response: outcome };
     };
-    return bySdk((command) => {
-      command.middlewareStack.add(aroundNetwork, { step: "deserialize", priority: "low" });
-      return command;
-    });
+    try {
+      return await call.bySdk((command) => {
+        command.middlewareStack.add(aroundNetwork, { step: "deserialize", priority: "low" });
+        return command;
+      });
+    } catch (error) {
+      if (error instanceof AlreadyRead) return error.result;
+      throw error;
+    }
+  }
+
+  return async function send<T>(client: Client, call: Call<T>): Promise<T> {
+    // A caller's own client may have middleware that every request needs.
+    if (!isOwn(client)) return call.bySdk((command) => command);
+    const routes = routesOf.get(client) ?? new Map<string, Repeat | undefined>();
+    routesOf.set(client, routes);
+    const repeat = routes.get(call.route);
+    if (!repeat) return sendBySdk(client, call);
+    let outcome: { result: T } | Response<Buffer>;
+    try {
+      outcome = await readResponse(call, (await repeat(call.changes)).response);
+    } catch (error) {
+      signal.throwIfAborted();
+      return sendBySdk(client, call, () => Promise.reject(error));
+    }
+    if ("result" in outcome) return outcome.result;
+    if (!blamesSignature(outcome)) return sendBySdk(client, call, async () => ({ response: outcome }));
+    routes.set(call.route, undefined);
+    return sendBySdk(client, call);
   };
 }

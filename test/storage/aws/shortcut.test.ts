@@ -84,3 +84,13 @@ test("Glue's records come as the SDK gives them, with no nulls", async () => {
   expect([withNulls.Name, withNulls.PartitionKeys]).toEqual(["t", undefined]);
   expect(server.requests.map(wentBySdk)).toEqual([true, false, false]);
 });
+
+test("closing ends a request that the shortcut has under way", async () => {
+  const { server, aws, list } = await warmStore();
+  server.fail({}, "stall");
+  const listing = list();
+  await expect.poll(() => server.requests.length).toBe(1);
+  aws.close();
+  await expect(listing).rejects.toThrow("was cancelled");
+  expect(server.requests).toHaveLength(1);
+});

@@ -24,8 +24,8 @@ type Sdk = typeof import("@aws-sdk/client-glue");
 type Request = readonly [action: string, resource: string, region?: string];
 
 /** An answer as the SDK would give it. One with a null, which the SDK leaves out, or with no JSON, is left to the SDK. */
-function plainJson<Output>({ body }: Answer<Buffer>): Output | undefined {
-  const json = body.toString();
+async function plainJson<Output>({ whole }: Answer): Promise<Output | undefined> {
+  const json = (await whole()).toString();
   if (!json.startsWith("{") || /(?<!\\)":\s*null|[[,]\s*null/.test(json)) return undefined;
   try {
     return JSON.parse(json);
@@ -40,10 +40,12 @@ export type GlueApi = ReturnType<typeof glueApi>;
 export function glueApi(aws: Aws) {
   const limit = pLimit(aws.options.concurrency ?? DEFAULT_CONCURRENCY);
   const options = { abortSignal: aws.signal };
+  let loaded: Promise<Sdk> | undefined;
 
   async function call<T>([action, resource, region]: Request, send: (client: GlueClient, sdk: Sdk) => Promise<T>) {
     try {
-      const [client, sdk] = await Promise.all([aws.glue(region), import("@aws-sdk/client-glue")]);
+      loaded ??= import("@aws-sdk/client-glue");
+      const [client, sdk] = await Promise.all([aws.glue(region), loaded]);
       return await limit(() => send(client, sdk));
     } catch (error) {
       aws.signal.throwIfAborted();
@@ -64,16 +66,17 @@ export function glueApi(aws: Aws) {
     } while (token);
   }
 
-  /** For the calls that a build makes by the hundred. Their times stay numbers, and we read none. */
-  function often<Output>(client: GlueClient, route: string, input: object, bySdk: Call<Output>["bySdk"]) {
-    return aws.call<Output>(client, { route, changes: { body: JSON.stringify(input) }, read: plainJson, bySdk });
+  /** For the calls that every build makes. Their times stay numbers, and we read none. */
+  function often<Output>(client: GlueClient, action: string, input: object, bySdk: Call<Output>["bySdk"]) {
+    const changes = { headers: { "x-amz-target": `AWSGlue.${action}` }, body: JSON.stringify(input) };
+    return aws.call<Output>(client, { route: "glue", changes, read: plainJson, bySdk });
   }
 
   function partitionPages(database: DatabaseAddress, TableName: string, columns: boolean, Segment?: Segment) {
     const { Region, ...address } = database;
-    const input = { ...address, TableName, Segment, MaxResults: PARTITIONS_A_PAGE, ExcludeColumnSchema: !columns };
+    const input = { TableName, Segment, MaxResults: PARTITIONS_A_PAGE, ExcludeColumnSchema: !columns, ...address };
     return pages(["GetPartitions", `table ${address.DatabaseName}.${TableName}`, Region], (client, sdk, NextToken) => {
-      const page = { ...input, NextToken };
+      const page = { NextToken, ...input };
       return often(client, "GetPartitions", page, (watched) =>
         client.send(watched(new sdk.GetPartitionsCommand(page)), options),
       );
@@ -97,8 +100,12 @@ export function glueApi(aws: Aws) {
       const found: Database[] = [];
       const answers = pages(
         ["GetDatabases", CatalogId ? `catalog ${CatalogId}` : "the catalog"],
-        (client, sdk, NextToken) =>
-          client.send(new sdk.GetDatabasesCommand({ CatalogId, MaxResults: TABLES_A_PAGE, NextToken }), options),
+        (client, sdk, NextToken) => {
+          const page = { CatalogId, MaxResults: TABLES_A_PAGE, NextToken };
+          return often(client, "GetDatabases", page, (watched) =>
+            client.send(watched(new sdk.GetDatabasesCommand(page)), options),
+          );
+        },
       );
       for await (const page of answers) found.push(...(page.DatabaseList ?? []));
       return found;
