@@ -83,8 +83,8 @@ export class DraftTables {
     const digest = this.#inheritedDigest(entry);
     if (digest !== undefined) {
       assertFileNameFree(fileName, entry.schema);
-      const table = { ...entry, partitions: [], stale };
-      const summary = summariseStored({ ...entry, stale });
+      const table = Object.assign({}, entry, { partitions: [], stale });
+      const summary = summariseStored(table);
       this.#tables.set(identityOf(entry.definition), { table, summary, digest, reused: true });
     } else if (old) {
       const table = await this.#writer.between(() => old.catalog.read(entry));

@@ -64,10 +64,7 @@ export async function openStoredCatalog(
   );
   if (!build) return undefined;
 
-  const tables = await select<StoredEntry & { details: string }>(sql`
-    SELECT schema_name AS "schema", table_name AS "view", files, bytes, epoch_ms(listed_at) AS "listedAt",
-      partitions AS "partitionCount", nullif(stale, false) AS stale, details
-    FROM ${from("tables")} ORDER BY schema_name, table_name`);
+  const tables = await readEntries(connection, from("tables"));
   // Format 1 has no such table.
   const viewRows = (await has("views", "details"))
     ? await select<CatalogView & { details: string }>(sql`
@@ -84,7 +81,7 @@ export async function openStoredCatalog(
     problems: await select<Problem>(sql`
       SELECT status, source_database AS "database", source_table AS "table", code, message
       FROM ${from("problems")} WHERE status <> 'note'`),
-    tables: tables.map(({ details, ...table }) => ({ ...table, ...JSON.parse(details) })),
+    tables,
     views: views.filter((view) => view.sql !== undefined),
     skippedViews: views.filter((view) => view.sql === undefined),
     async read({ files: _files, bytes: _bytes, partitionCount: _partitionCount, ...table }) {
@@ -124,9 +121,20 @@ export async function openStoredCatalog(
   };
 }
 
+async function readEntries(connection: DuckDBConnection, tables: Sql): Promise<StoredEntry[]> {
+  const result = await connection.runAndReadAll(sql`
+    SELECT json_array(schema_name, table_name, files, bytes, epoch_ms(listed_at), partitions, stale)::VARCHAR, details
+    FROM ${tables} ORDER BY schema_name, table_name`);
+  return result.getRows().map(([columns, details]) => {
+    const [schema, view, files, bytes, listedAt, partitionCount, stale] = JSON.parse(columns as string);
+    const entry = { schema, view, files, bytes, listedAt, partitionCount, ...JSON.parse(details as string) };
+    return stale ? { ...entry, stale } : entry;
+  });
+}
+
 export function summariseStored(entry: StoredEntry): TableSummary {
   const { partitionCount, files, bytes } = entry;
-  return { ...summarise({ ...entry, partitions: [] }), partitions: partitionCount, files, bytes };
+  return { ...summarise(Object.assign({}, entry, { partitions: [] })), partitions: partitionCount, files, bytes };
 }
 
 function withoutNullFields(_key: string, value: unknown): unknown {

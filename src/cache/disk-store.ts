@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { join } from "node:path";
 import { messageOf } from "../model/errors.ts";
 import { type CacheFile, type CacheKey, isDamage, openCacheFile, type Row, removeCacheFile } from "./cache-file.ts";
@@ -14,7 +14,7 @@ export interface CacheOptions {
 const FLUSH_DELAY = 1000;
 const FLUSH_CHARACTERS = 8_000_000;
 
-export const digestOf = (json: string) => createHash("sha256").update(json).digest("base64");
+export const digestOf = (json: string) => hash("sha256", json, "base64");
 const idOf = ({ scope, subject, item }: CacheKey) => JSON.stringify([scope, subject, item]);
 
 /** JSON values in SQLite. It only saves time, so no fault of its own fails a run: it warns and turns itself off. */
@@ -65,7 +65,7 @@ export class DiskStore {
     if (!this.#writable) return;
     this.#use(() => {
       const json = JSON.stringify(value);
-      this.#pending.set(idOf(key), { ...key, json, digest: digestOf(json), asOf });
+      this.#pending.set(idOf(key), { json, digest: digestOf(json), asOf, ...key });
       this.#pendingCharacters += json.length;
       this.#timer ??= setTimeout(() => this.#flush(), FLUSH_DELAY).unref();
     });

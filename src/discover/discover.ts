@@ -215,7 +215,8 @@ async function snapshotTable(
   // A crawl has just read every footer.
   const everyFile = options.analyze || definition.source === "crawl";
   const listed = await session.withFileTypes(listing, { everyFile }, context);
-  if (!options.analyze) return { ...listed, ...name };
+  // Not a spread: on Node 20 each object made in that way has a hidden class of its own, which slows all that reads it.
+  if (!options.analyze) return Object.assign({}, listed, name);
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");
   return { ...(await analyzeTable(listed, context, await session.memo(definition.location))), ...name };
 }

@@ -102,7 +102,7 @@ export class Session {
   /** With `only`, a recent listing of the whole table may come back instead. */
   async list(table: SourceTable, options: CachedListOptions = {}, context = this.context()): Promise<TableSnapshot> {
     const memo = () => this.memo([table.definition.location, table.definition.format]);
-    return listCached(table, context, { ...options, memo }, await this.#cache.table(table.definition));
+    return listCached(table, context, { memo, ...options }, await this.#cache.table(table.definition));
   }
 
   forget(database: string, table: string): void {

@@ -49,6 +49,11 @@ const SPACE = /\s*/y;
  * but cannot be read.
  */
 export function parseHiveType(text: string): ColumnType {
+  const primitive = PRIMITIVES.get(text);
+  return primitive ? { kind: primitive } : parseType(text);
+}
+
+function parseType(text: string): ColumnType {
   let position = 0;
 
   function invalid(fault: string): CatalogError {

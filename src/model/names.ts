@@ -10,12 +10,13 @@ export interface TableName {
  * letters. `toLowerCase` is for data, such as JSON keys, and for names that Hive itself puts in lower case.
  */
 export function foldName(name: string): string {
-  return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase());
+  // Most names have no capital, and `replace` is slow to find that out.
+  return /[A-Z]/.test(name) ? name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase()) : name;
 }
 
 /** One key for all the spellings of a qualified name. */
 export function nameKey(...parts: readonly string[]): string {
-  return JSON.stringify(parts.map(foldName));
+  return foldName(JSON.stringify(parts));
 }
 
 /** A table as its source knows it, whatever DuckDB calls it. */

@@ -31,9 +31,11 @@ export function dateDomain(settings: KeySettings, now: number): Domain {
   const pattern = datePattern(format, escaped);
   const grid = dateGrid(settings, plain, now);
   const temporal = isTemporal(key.type) && pattern.hasYear;
+  const isIsoDate = format === "yyyy-MM-dd";
 
   function valueAt(text: string, timeOf: (text: string) => number | undefined): KeyValue {
     if (!temporal) return keyValue(escaped ? unescapePathName(text) : text, key.type);
+    if (isIsoDate) return keyValue(text, key.type);
     const instant = new Date(timeOf(text) as number).toISOString();
     return keyValue(key.type.kind === "date" ? instant.slice(0, 10) : instant, key.type);
   }

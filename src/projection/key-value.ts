@@ -14,6 +14,8 @@ const DATE_TIME =
 
 function integerText(raw: string, bits: number): string | undefined {
   if (!/^[+-]?\d+$/.test(raw)) return undefined;
+  // Two digits fit every type, and a bigint is slow to make.
+  if (raw.length <= 2) return String(Number(raw));
   const value = BigInt(raw);
   return BigInt.asIntN(bits, value) === value ? String(value) : undefined;
 }
@@ -35,8 +37,10 @@ function decimalText(raw: string, precision: number, scale: number): string | un
 /** The time of a date, or of a date and time in UTC, to the millisecond. */
 export function timeOfText(text: string): number | undefined {
   const match = DATE_TIME.exec(text);
-  const time = match ? timeOfParts(match.slice(1, 7).map((part) => Number(part ?? 0))) : undefined;
-  return time === undefined ? undefined : time + Number((match?.[7] ?? "").padEnd(3, "0").slice(0, 3));
+  if (!match) return undefined;
+  const [, year, month, day, hour = 0, minute = 0, second = 0, fraction] = match;
+  const time = timeOfParts([Number(year), Number(month), Number(day), Number(hour), Number(minute), Number(second)]);
+  return time === undefined || !fraction ? time : time + Number(fraction.padEnd(3, "0").slice(0, 3));
 }
 
 function timestampText(raw: string): string | undefined {
@@ -44,6 +48,11 @@ function timestampText(raw: string): string | undefined {
   if (time === undefined) return undefined;
   const fraction = (/\.(\d{1,6})/.exec(raw)?.[1] ?? "").replace(/0+$/, "");
   return new Date(time).toISOString().slice(0, 19).replace("T", " ") + (fraction && `.${fraction}`);
+}
+
+function dateText(raw: string): string | undefined {
+  if (/^\d{4}-\d\d-\d\d$/.test(raw)) return timeOfText(raw) === undefined ? undefined : raw;
+  return timestampText(raw)?.match(/^(.{10}) 00:00:00$/)?.[1];
 }
 
 function canonicalText(raw: string, type: ColumnType): string | undefined {
@@ -58,7 +67,7 @@ function canonicalText(raw: string, type: ColumnType): string | undefined {
     case "decimal":
       return decimalText(raw, type.precision, type.scale);
     case "date":
-      return timestampText(raw)?.match(/^(.{10}) 00:00:00$/)?.[1];
+      return dateText(raw);
     case "timestamp":
       return timestampText(raw);
     case "timestamptz":

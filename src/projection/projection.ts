@@ -23,13 +23,15 @@ const propertiesOf = ({ layout }: TableDefinition) => (layout.kind === "projecte
 /** Glue puts key names in lower case and leaves properties as they were typed, so an exact name only comes first. */
 function indexOfName(names: readonly string[], name: string): number {
   const exact = names.indexOf(name);
-  return exact >= 0 ? exact : names.findIndex((other) => other.toLowerCase() === name.toLowerCase());
+  const lower = name.toLowerCase();
+  return exact >= 0 ? exact : names.findIndex((other) => other.toLowerCase() === lower);
 }
 
 /** The property `projection.<key>.<name>`. */
 export function keyProperty(definition: TableDefinition, key: Column, name: string): string | undefined {
   const properties = propertiesOf(definition);
-  return Object.values(properties)[indexOfName(Object.keys(properties), `projection.${key.name}.${name}`)];
+  const wanted = `projection.${key.name}.${name}`;
+  return properties[wanted] ?? Object.values(properties)[indexOfName(Object.keys(properties), wanted)];
 }
 
 function domainOf(definition: TableDefinition, key: Column, now: number): Domain {
@@ -73,8 +75,18 @@ function templateFolders(template: string, { keys }: TableDefinition): Omit<Temp
   return { head, slots };
 }
 
+/** Listing a table asks for its template several times in a row. */
+let latest: { definition: TableDefinition; now: number; template: Template } | undefined;
+
 /** Reads a table's projection properties, with `now` as NOW. Throws where they are wrong. */
 export function templateOf(definition: TableDefinition, now: number): Template {
+  if (latest?.definition !== definition || latest.now !== now) {
+    latest = { definition, now, template: readTemplate(definition, now) };
+  }
+  return latest.template;
+}
+
+function readTemplate(definition: TableDefinition, now: number): Template {
   const domains = definition.keys.map((key) => domainOf(definition, key, now));
   const template = domains.length > 0 && propertiesOf(definition)[TEMPLATE];
   const { head, slots } = template ? templateFolders(template, definition) : hiveFolders(definition);

@@ -2,6 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { CatalogError } from "../../model/errors.ts";
 import type { OnProgress } from "../../model/progress.ts";
+import { HOUR } from "../../projection/calendar.ts";
 
 export type RunKind = "build" | "refresh";
 
@@ -29,12 +30,11 @@ export interface TurnOptions {
   readonly onProgress?: OnProgress;
 }
 
-const DEFAULT_WAIT = 3_600_000;
 const RETRY_AFTER = 250;
 
 /** Starts `run` again for as long as a run that it waits for gets in its way. */
 export async function inTurn<T>(kind: RunKind, options: TurnOptions, run: () => Promise<T>): Promise<T> {
-  const { out, waitTimeout = DEFAULT_WAIT, signal, onProgress } = options;
+  const { out, waitTimeout = HOUR, signal, onProgress } = options;
   const deadline = Date.now() + waitTimeout;
   for (let isFirstTry = true; ; isFirstTry = false) {
     try {

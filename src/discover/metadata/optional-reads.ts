@@ -24,7 +24,7 @@ export function optionalReads(signal: AbortSignal | undefined) {
   return {
     /** Runs `read` on many files at once. Failures count across calls. */
     async each<T>(files: readonly T[], read: (file: T) => Promise<void>): Promise<void> {
-      await pMap(files, (file) => attempt(() => read(file)), { concurrency: READS_AT_ONCE });
+      if (files.length > 0) await pMap(files, (file) => attempt(() => read(file)), { concurrency: READS_AT_ONCE });
     },
     /** `notes` without any earlier one of this code. If a read failed, one is added: its error, and then `consequence`. */
     noted(notes: readonly Note[], code: string, consequence: string): Note[] {
