@@ -8,14 +8,15 @@ import type { CatalogTable } from "../model/snapshot.ts";
 /** Statements go to DuckDB in calls of about this size. */
 const CHARACTERS_PER_CALL = 500_000;
 
-/** Groups for `callsOf`, which does not show them to `onStatement`. */
-export const BEGIN = [sql`BEGIN`];
-export const COMMIT = [sql`COMMIT`];
-
 export interface Call {
   readonly sql: Sql;
   readonly values?: string[];
+  /** It makes nothing of the catalog, so `onStatement` is not told of it. */
+  readonly isQuiet?: boolean;
 }
+
+export const BEGIN: readonly Call[] = [{ sql: sql`BEGIN`, isQuiet: true }];
+export const COMMIT: readonly Call[] = [{ sql: sql`COMMIT`, isQuiet: true }];
 
 export type Statement = Sql | Call;
 
@@ -54,7 +55,7 @@ export function* callsOf(groups: readonly Iterable<Statement>[], onStatement?: (
   for (const statements of groups) {
     for (const statement of statements) {
       const call: Call = typeof statement === "string" ? { sql: statement } : statement;
-      if (statements !== BEGIN && statements !== COMMIT) onStatement?.(call.sql);
+      if (!call.isQuiet) onStatement?.(call.sql);
       if (joined && (call.values || joined.length + call.sql.length > CHARACTERS_PER_CALL)) {
         yield { sql: joined };
         joined = undefined;
