@@ -2,21 +2,21 @@ import { parse } from "node:path";
 import { assertSchemaAllowed } from "../discover/naming.ts";
 import { CatalogError } from "../model/errors.ts";
 import { foldName, identityOf, nameKey, ownedNames, type TableName } from "../model/names.ts";
-import type { CatalogTable } from "../model/snapshot.ts";
+import type { CatalogTable, Partition } from "../model/snapshot.ts";
 import { summarise, type TableSummary } from "../model/table-summary.ts";
 import type { Draft } from "./draft.ts";
 import { copyRowsStatements, dropInheritedStatements, dropLeftoversStatements } from "./inherited.ts";
 import { describeObject, takenNames } from "./objects.ts";
 import { digestOfTable } from "./seal.ts";
-import { type StoredEntry, summariseStored } from "./stored-catalog.ts";
+import { type StoredCatalog, type StoredEntry, summariseStored } from "./stored-catalog.ts";
 import type { Writer } from "./writer.ts";
 
 export interface DraftTable {
   /** In a database its `partitions` are empty: they are written already, and would fill memory. */
   readonly table: CatalogTable;
   readonly summary: TableSummary;
-  /** For the seal, and so absent in a script. */
-  readonly digest?: string;
+  /** For the seal. */
+  readonly digest: string;
   /** Its views, macros and listing are the existing output's. */
   readonly reused: boolean;
 }
@@ -28,6 +28,7 @@ export class DraftTables {
   readonly #tables = new Map<string, DraftTable>();
   readonly #usersObjectAt: ReturnType<typeof takenNames>;
   readonly #inheritedNames: ReadonlySet<string>;
+  #oldListings: ReturnType<StoredCatalog["readListings"]> | undefined;
 
   constructor(draft: Draft, writer: Writer) {
     this.#draft = draft;
@@ -65,8 +66,8 @@ export class DraftTables {
       throw error;
     }
     const identity = identityOf(table.definition);
-    const digest = format === "duckdb" ? digestOfTable(table) : undefined;
-    const reused = digest !== undefined && digest === this.#inheritedDigest(table);
+    const digest = digestOfTable(table);
+    const reused = digest === this.#inheritedDigest(table);
     const held = format === "sql" ? table : { ...table, partitions: [] };
     this.#tables.set(identity, { table: held, summary: summarise(table), digest, reused });
     if (reused) return;
@@ -79,11 +80,12 @@ export class DraftTables {
 
   /** Keeps a table as the existing output has it. If that cannot be done the build fails, rather than lose the table. */
   async keep(entry: StoredEntry, stale: boolean | undefined): Promise<void> {
-    const { old, fileName } = this.#draft;
+    const { old, format, fileName } = this.#draft;
     const digest = this.#inheritedDigest(entry);
     if (digest !== undefined) {
-      assertFileNameFree(fileName, entry.schema);
-      const table = Object.assign({}, entry, { partitions: [], stale });
+      if (format === "duckdb") assertFileNameFree(fileName, entry.schema);
+      const partitions = format === "sql" ? await this.#oldPartitions(entry) : [];
+      const table = Object.assign({}, entry, { partitions, stale });
       const summary = summariseStored(table);
       this.#tables.set(identityOf(entry.definition), { table, summary, digest, reused: true });
     } else if (old) {
@@ -110,6 +112,13 @@ export class DraftTables {
       ...dropLeftoversStatements(this.#inherited(), present, theirs),
       ...copyRowsStatements(old.alias, reused),
     ]);
+  }
+
+  /** A script's text is made from them. A refresh needs those of nearly every table, so all are read at once. */
+  async #oldPartitions(entry: StoredEntry): Promise<readonly Partition[]> {
+    const catalog = this.#draft.old?.catalog;
+    this.#oldListings ??= catalog && this.#writer.between(() => catalog.readListings(catalog.tables));
+    return (await this.#oldListings)?.get(entry) ?? [];
   }
 
   #inherited(): readonly TableName[] {

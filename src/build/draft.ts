@@ -20,7 +20,7 @@ import { type DatabaseObject, describeObject, dropStatements, type Ownership, ow
 import { letGo } from "./open-engine.ts";
 import type { Output } from "./outputs/output.ts";
 import { scrubFreeSpace } from "./scrub.ts";
-import { fileState, recipeOf, type Seal } from "./seal.ts";
+import { fileState, recipeOf, type Seal, withChecksum } from "./seal.ts";
 import type { StoredCatalog } from "./stored-catalog.ts";
 import type { Writer } from "./writer.ts";
 
@@ -68,10 +68,27 @@ async function begin({ connection, writer }: DraftRequest, alias: string): Promi
 
 async function inspect(request: DraftRequest): Promise<Ownership> {
   const { connection, existing } = request;
-  if (!existing) return { ours: [], theirs: [] };
+  if (!existing || existing.seal?.theirs.length === 0) return { ours: [], theirs: [] };
   const blank = await attach(connection, "blank", ":memory:");
   await begin(request, blank);
   return ownershipOf(connection, existing.alias, existing.catalog, blank);
+}
+
+/** The existing output's seal, if this code and these options made it. */
+function matchingSeal({ existing, recorded }: DraftRequest): Seal | undefined {
+  const recipe = recipeOf(recorded);
+  return recipe && existing?.seal?.recipe === recipe ? existing.seal : undefined;
+}
+
+function sealOf({ recorded }: DraftRequest, { drafted }: Filled, theirs: readonly DatabaseObject[]): Seal {
+  const tables = Object.fromEntries(drafted.map(({ table, digest }) => [nameKey(table.schema, table.view), digest]));
+  return { recipe: recipeOf(recorded) ?? "", tables, theirs };
+}
+
+/** For a draft that inherits, but starts empty. Making one of the macros of `--sql` binds those that it calls. */
+async function restoreMacros({ existing, writer }: DraftRequest): Promise<void> {
+  const macros = existing?.catalog?.views.filter(({ kind }) => kind !== "view") ?? [];
+  if (macros.length > 0) await writer.run(macros.flatMap(viewStatements));
 }
 
 /** A new file holds no trace of what has left the catalog. */
@@ -100,32 +117,25 @@ async function startFromCopy(request: DraftRequest, path: string, dropped: reado
 /** Where users added to the existing file, the draft is a copy of it. */
 async function draftDatabase(request: DraftRequest): Promise<Made> {
   const { connection, writer, output, existing } = request;
-  const recipe = recipeOf(request.recorded);
-  const { seal: oldSeal, objects, catalog } = existing ?? {};
-  const isSameRecipe = recipe !== undefined && oldSeal?.recipe === recipe;
-  const inherited = isSameRecipe && (objects || oldSeal.theirs.length > 0) ? oldSeal : undefined;
-  const { ours, theirs } = inherited || objects ? { ours: [], theirs: oldSeal?.theirs ?? [] } : await inspect(request);
+  const matching = matchingSeal(request);
+  const carried = matching && existing?.objects;
+  const inherited = carried || matching?.theirs.length ? matching : undefined;
+  const { ours, theirs } = inherited ? { ours: [], theirs: inherited.theirs } : await inspect(request);
   const path = join(output.folder, "new.duckdb");
   const isCopy = theirs.length > 0;
   const alias = await (isCopy ? startFromCopy(request, path, ours) : startFromNothing(request, path));
   await begin(request, alias);
-  const carried = inherited && objects;
-  // Making one of the macros of --sql binds those that it calls, so they cannot wait to be carried over.
-  const macros = catalog?.views.filter(({ kind }) => kind !== "view") ?? [];
-  if (carried && macros.length > 0) await writer.run(macros.flatMap(viewStatements));
+  if (carried) await restoreMacros(request);
 
   async function finish(filled: Filled, options: EmitOptions): Promise<string> {
-    const tables = Object.fromEntries(
-      filled.drafted.map(({ table, digest = "" }) => [nameKey(table.schema, table.view), digest]),
-    );
-    const dropsTable = existing?.catalog?.tables.some(({ schema, view }) => !(nameKey(schema, view) in tables));
+    const seal = sealOf(request, filled, theirs);
+    const dropsTable = existing?.catalog?.tables.some(({ schema, view }) => !(nameKey(schema, view) in seal.tables));
     // A catalog of format 1, which has no record of its build, may hold real text values from --analyze.
     const mayHoldText = existing?.catalog !== undefined && !existing.catalog.builtWith;
     if (isCopy && (dropsTable || mayHoldText)) await scrubFreeSpace(connection, alias);
     const handle = await open(path);
     const file = await fileState(handle, 1).finally(() => handle.close());
-    const seal: Seal = { recipe: recipe ?? "", file, tables, theirs };
-    await writer.run(closingStatements({ ...filled, seal }, options));
+    await writer.run(closingStatements({ ...filled, seal: { ...seal, file } }, options));
     await releaseMemory(connection);
     // Detaching would checkpoint too, but might keep quiet about a full disk.
     await connection.run("CHECKPOINT");
@@ -139,19 +149,25 @@ async function draftDatabase(request: DraftRequest): Promise<Made> {
   return { alias, theirs, inherited, finish };
 }
 
-/** A script's statements are run in memory first, so one that DuckDB rejects fails its table and not the script. */
+/**
+ * A script's statements are run in memory first, so one that DuckDB rejects fails its table and not the script. Those of
+ * a table that is as it was have been tried already.
+ */
 async function draftScript(request: DraftRequest): Promise<Made> {
   const { connection, output } = request;
   const [added] = (await inspect(request)).theirs;
   if (added) throw refusal(output, `was edited to add the ${describeObject(added)}, which a new script would lose`);
   const alias = await attach(connection, "new", ":memory:");
   await begin(request, alias);
+  const inherited = matchingSeal(request);
+  if (inherited) await restoreMacros(request);
   async function finish(filled: Filled, options: EmitOptions): Promise<string> {
     const path = join(output.folder, "new.sql");
-    await pipeline(scriptChunks(filled, options), createWriteStream(path));
+    const sealed = { ...filled, seal: sealOf(request, filled, []) };
+    await pipeline(withChecksum(scriptChunks(sealed, options)), createWriteStream(path));
     return path;
   }
-  return { alias, theirs: [], finish };
+  return { alias, theirs: [], inherited, finish };
 }
 
 export async function openDraft(format: OutputFormat, request: DraftRequest): Promise<Draft> {

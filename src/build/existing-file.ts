@@ -4,12 +4,12 @@ import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { name, sql } from "../duckdb/sql.ts";
 import type { StoredObject } from "../duckdb/stored-objects.ts";
-import { isOurScript, withoutSetup } from "../emit/catalog/script.ts";
+import { isOurScript, ownTablesOf, withoutSetup } from "../emit/catalog/script.ts";
 import { CatalogError, messageOf } from "../model/errors.ts";
 import { attachUntouched } from "./carried-objects.ts";
 import { attach } from "./database.ts";
 import type { ExistingFile, Output } from "./outputs/output.ts";
-import { fileState, type Seal } from "./seal.ts";
+import { fileState, isUnedited, type Seal } from "./seal.ts";
 import { openStoredCatalog, type StoredCatalog } from "./stored-catalog.ts";
 
 export type OutputFormat = "duckdb" | "sql";
@@ -20,9 +20,9 @@ export interface Existing {
   readonly alias: string;
   /** Absent in a database that is all the user's own. */
   readonly catalog: StoredCatalog | undefined;
-  /** The catalog's seal, if nobody has written to the file since it was built. */
+  /** The catalog's seal, if nobody has written to the file since it was built. Then `alias` may have only `_catalog`. */
   readonly seal?: Seal;
-  /** A sealed database's objects, if all are ours. Then `alias` has only its `_catalog`. */
+  /** A sealed database's objects, if all are ours. */
   readonly objects?: readonly StoredObject[];
   /** Copies a database with the work in its logs. */
   readonly copyTo?: (path: string) => Promise<void>;
@@ -61,10 +61,7 @@ export async function attachExisting(
   const { buffer } = await file.handle.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, MAGIC_AT);
   const isDatabase = buffer.toString() === MAGIC;
   if (format === "duckdb" && !isDatabase) throw refusal(output, "is not a DuckDB database");
-  if (format === "sql" || !isDatabase) {
-    const alias = await attachScript(connection, file, output);
-    return { format: "sql", alias, catalog: await openStoredCatalog(connection, alias) };
-  }
+  if (format === "sql" || !isDatabase) return attachScript(connection, file, output);
   const untouched =
     file.unlock && file.logs.length === 0 && (await attachUntouched(connection, file.handle, output.folder));
   if (untouched) return { ...untouched, format: "duckdb", seal: untouched.catalog.seal };
@@ -128,15 +125,17 @@ async function* chunksOf(handle: FileHandle): AsyncGenerator<Buffer> {
   }
 }
 
-/** Runs our own earlier script in a database in memory, which becomes the current one, and gives its alias. */
-async function attachScript(connection: DuckDBConnection, file: OpenFile, output: Output): Promise<string> {
+/** Runs our own earlier script in a database in memory, which becomes the current one. */
+async function attachScript(connection: DuckDBConnection, file: OpenFile, output: Output): Promise<Existing> {
   const script = await file.handle.readFile("utf8");
   if (!isOurScript(script)) throw refusal(output, "is not a script that glue-duckdb wrote");
   const alias = await attach(connection, "old", ":memory:");
   // Someone may have added statements, and they must not reach a file or the network from here.
   await connection.run(sql`USE ${name(alias)}; SET enable_external_access = false`);
-  await connection.run(withoutSetup(script)).catch((cause) => {
+  const isSealed = isUnedited(script);
+  await connection.run(isSealed ? ownTablesOf(script) : withoutSetup(script)).catch((cause) => {
     throw refusal(output, `has been edited or damaged (${messageOf(cause).split("\n")[0]})`, cause);
   });
-  return alias;
+  const catalog = await openStoredCatalog(connection, alias);
+  return { format: "sql", alias, catalog, seal: isSealed ? catalog?.seal : undefined };
 }

@@ -1,4 +1,4 @@
-// A rebuild may keep a table's views and macros only where it would write the very same ones. The seal that a database
+// A rebuild may keep a table's views and macros only where it would write the very same ones. The seal that an output
 // carries is the proof: the same code, the same options, the same table, and a file that nobody has written to since.
 
 import { createHash, hash } from "node:crypto";
@@ -15,8 +15,8 @@ import type { DatabaseObject } from "./objects.ts";
 export interface Seal {
   /** A digest of the code and the options. */
   readonly recipe: string;
-  /** The `fileState` of the file as it was published. */
-  readonly file: string;
+  /** The `fileState` of a database as it was published. A script ends in a checksum instead. */
+  readonly file?: string;
   /** Each table's digest, by the `nameKey` of its view. */
   readonly tables: Readonly<Record<string, string>>;
   /** What users had added, which saves listing every object in the file. */
@@ -81,4 +81,21 @@ export function digestOfTable({ partitions, listedAt: _listedAt, stale: _stale, 
 export async function fileState(handle: FileHandle, checkpointsToCome = 0): Promise<string> {
   const { fileId, checkpoints } = await readHeader(handle);
   return `${fileId}/${checkpoints + checkpointsToCome}`;
+}
+
+const CHECKSUM_LABEL = "\n-- Checksum, by which a rebuild knows that this is unedited: ";
+
+/** A script, and then a last line with the checksum of all before it. */
+export function* withChecksum(chunks: Iterable<string>): Generator<string> {
+  const checksum = createHash("sha256");
+  for (const chunk of chunks) {
+    checksum.update(chunk);
+    yield chunk;
+  }
+  yield `${CHECKSUM_LABEL}${checksum.digest("base64")}\n`;
+}
+
+export function isUnedited(script: string): boolean {
+  const end = script.lastIndexOf(CHECKSUM_LABEL);
+  return end >= 0 && script.slice(end) === [...withChecksum([script.slice(0, end)])].at(-1);
 }

@@ -4,6 +4,7 @@ import { FORMAT_VERSION } from "../emit/catalog/listing-tables.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import type { Reading } from "../model/definition.ts";
 import { CatalogError } from "../model/errors.ts";
+import { nameKey } from "../model/names.ts";
 import type { CatalogTable, DataFile, Partition, Problem, StoredTable } from "../model/snapshot.ts";
 import { withoutTextRanges } from "../model/statistics.ts";
 import { summarise, type TableSummary } from "../model/table-summary.ts";
@@ -28,6 +29,8 @@ export interface StoredCatalog {
   readonly skippedViews: readonly NamedView[];
   /** The table exactly as it was written. */
   read(table: StoredEntry): Promise<CatalogTable>;
+  /** The partitions of many tables, in one query. */
+  readListings(tables: readonly StoredEntry[]): Promise<ReadonlyMap<StoredEntry, readonly Partition[]>>;
 }
 
 /** Reads `_catalog` back from an attached database; nothing where it has none. */
@@ -73,6 +76,7 @@ export async function openStoredCatalog(
     : [];
   const views = viewRows.map(({ details, ...view }): CatalogView => ({ ...view, ...JSON.parse(details) }));
   const { builtWith, seal, ...options } = JSON.parse(build.options);
+  const readListings = (wanted: readonly StoredEntry[]) => listingsOf(connection, from("listing"), fileDetails, wanted);
   return {
     builtAt: build.builtAt,
     options,
@@ -84,41 +88,59 @@ export async function openStoredCatalog(
     tables,
     views: views.filter((view) => view.sql !== undefined),
     skippedViews: views.filter((view) => view.sql === undefined),
-    async read({ files: _files, bytes: _bytes, partitionCount: _partitionCount, ...table }) {
-      const result = await connection.run(sql`
-        SELECT json_array(partition_id, partition_values, epoch_ms(partition_time), prefix, reading, row_count,
-          column_ranges, names, sizes, modified_ms, ${fileDetails})::VARCHAR
-        FROM ${from("listing")}
-        WHERE schema_name = ${text(table.schema)} AND table_name = ${text(table.view)} ORDER BY partition_id, rowid`);
-      const partitions = new Map<number, Partition & { files: DataFile[] }>();
-      const readings = new Map<string, Reading>();
-      for await (const chunk of result.yieldRows()) {
-        for (const [json] of chunk) {
-          const [id, values, time, prefix, reading, rows, ranges, names, sizes, modified, details] = JSON.parse(
-            json as string,
-          );
-          if (reading !== null && !readings.has(reading)) readings.set(reading, JSON.parse(reading));
-          const files = partitions.get(id)?.files ?? [];
-          for (const [at, name] of names.entries()) {
-            files.push({ name, size: sizes[at], modified: modified[at], ...details?.[at] });
-          }
-          if (partitions.has(id)) continue;
-          const statistics = rows !== null && {
-            statistics: { rows, ranges: withoutTextRanges(ranges, table.definition.columns) },
-          };
-          partitions.set(id, {
-            values,
-            time,
-            prefix,
-            files,
-            ...(reading && { reading: readings.get(reading) }),
-            ...statistics,
-          });
-        }
-      }
-      return { ...table, partitions: [...partitions.values()] };
+    async read(entry) {
+      const { files: _files, bytes: _bytes, partitionCount: _partitionCount, ...table } = entry;
+      return { ...table, partitions: (await readListings([entry])).get(entry) ?? [] };
     },
+    readListings,
   };
+}
+
+async function listingsOf(
+  connection: DuckDBConnection,
+  listing: Sql,
+  fileDetails: Sql,
+  tables: readonly StoredEntry[],
+) {
+  const [only] = tables.length === 1 ? tables : [];
+  const result = await connection.run(sql`
+    SELECT json_array(schema_name, table_name, partition_id, partition_values, epoch_ms(partition_time), prefix, reading,
+      row_count, column_ranges, names, sizes, modified_ms, ${fileDetails})::VARCHAR
+    FROM ${listing} ${only ? sql`WHERE schema_name = ${text(only.schema)} AND table_name = ${text(only.view)}` : sql``}
+    ORDER BY partition_id, rowid`);
+  const found = new Map(
+    tables.map((table) => {
+      const partitions = new Map<number, Partition & { files: DataFile[] }>();
+      return [nameKey(table.schema, table.view), { table, partitions }];
+    }),
+  );
+  const readings = new Map<string, Reading>();
+  for await (const chunk of result.yieldRows()) {
+    for (const [json] of chunk) {
+      const [schema, view, id, values, time, prefix, reading, rows, ranges, names, sizes, modified, details] =
+        JSON.parse(json as string);
+      const { table, partitions } = found.get(nameKey(schema, view)) ?? {};
+      if (!table || !partitions) continue;
+      if (reading !== null && !readings.has(reading)) readings.set(reading, JSON.parse(reading));
+      const files = partitions.get(id)?.files ?? [];
+      for (const [at, name] of names.entries()) {
+        files.push({ name, size: sizes[at], modified: modified[at], ...details?.[at] });
+      }
+      if (partitions.has(id)) continue;
+      const statistics = rows !== null && {
+        statistics: { rows, ranges: withoutTextRanges(ranges, table.definition.columns) },
+      };
+      partitions.set(id, {
+        values,
+        time,
+        prefix,
+        files,
+        ...(reading && { reading: readings.get(reading) }),
+        ...statistics,
+      });
+    }
+  }
+  return new Map([...found.values()].map(({ table, partitions }) => [table, [...partitions.values()]]));
 }
 
 async function readEntries(connection: DuckDBConnection, tables: Sql): Promise<StoredEntry[]> {

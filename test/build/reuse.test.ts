@@ -3,6 +3,9 @@ import { spawnSync } from "node:child_process";
 import { mkdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { refreshCatalog } from "../../src/build/refresh-catalog.ts";
+import { withoutSetup } from "../../src/emit/catalog/script.ts";
+import { duckdb } from "../support/duckdb.ts";
 import { ENGINES, engine } from "../support/engines.ts";
 import { awsLake, localLake } from "./lakes.ts";
 
@@ -162,4 +165,31 @@ test("nobody can open the file for writing while a rebuild reuses it, though Duc
     onProgress: ({ kind }) => kind === "listed" && seen.push(opens("READ_ONLY"), opens("READ_WRITE")),
   });
   expect([...seen, opens("READ_WRITE")]).toEqual([true, false, true]);
+});
+
+test("a script's rebuild and refresh try only what changed, and write what a first build would", async () => {
+  const lake = await localLake();
+  const script = { out: join(lake.outFolder, "init.sql"), format: "sql" };
+  await lake.table("db.same", undefined, { Description: "Looks like\n\n-- The listing\nbut is a comment." });
+  await lake.table("db.grows");
+  await lake.build(script);
+  await lake.addFile("db.grows", "b.parquet", "SELECT 2 AS id");
+  expect(await rewritten(lake, script)).toEqual(["grows"]);
+  expect(await rewritten(lake, script)).toEqual([]);
+  await lake.addFile("db.grows", "c.parquet", "SELECT 4 AS id");
+  const refresh = {
+    build: (options) => refreshCatalog({ ...options, tables: ["db.grows"], cacheDir: lake.cacheDir, settle: 0 }),
+  };
+  expect(await rewritten(refresh, { out: script.out })).toEqual(["grows"]);
+
+  async function loaded() {
+    const db = await duckdb();
+    await db.run(withoutSetup(readFileSync(script.out, "utf8")));
+    expect(await db.rows("SELECT sum(id)::INT AS n FROM (FROM db.same UNION ALL FROM db.grows)")).toEqual([{ n: 8 }]);
+    return db.rows(CONTENTS);
+  }
+  const reused = await loaded();
+  writeFileSync(script.out, readFileSync(script.out, "utf8").replace("Looks like", "Edited"));
+  expect(await rewritten(lake, script)).toEqual(["grows", "same"]);
+  expect(await loaded()).toEqual(reused);
 });

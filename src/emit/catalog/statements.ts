@@ -8,6 +8,7 @@ import { tableStatements } from "../views/table-objects.ts";
 import { closingStatements, listingStatements, openingStatements } from "./listing-tables.ts";
 
 export const CATALOG_HEADING = "The catalog's own tables";
+export const LISTING_HEADING = "The listing";
 
 type OnFailure = (table: CatalogTable, problem: Problem) => void;
 
@@ -36,7 +37,7 @@ export function* statementGroups(
     }
   }
   for (const view of snapshot.views ?? []) yield [`${view.schema}.${view.view}`, viewStatements(view)];
-  yield ["The listing", listingStatements(tables)];
+  yield [LISTING_HEADING, listingStatements(tables)];
   yield ["The report", closingStatements({ ...snapshot, problems }, options)];
 }
 
