@@ -155,6 +155,13 @@ const digitsIn = (value: Value) => Number(constantOf(value, "A precision"));
 const field = (names: string, body: string) =>
   fn(`${names}(datetime)`, ([time]) => template(BIGINT, body, clockOf(time)));
 
+/** Athena divides the milliseconds and the rest apart, which can change the last digit. */
+function unixTime(time: Value): Value {
+  if (precisionOf(time.type) <= MILLISECONDS) return template(DOUBLE, "(epoch_us($1) / 1e6)", time);
+  const rest = "((epoch_us($1) % 1000 + 1000) % 1000)";
+  return template(DOUBLE, `((epoch_us($1) - ${rest}) / 1e6 + ${rest} / 1e6)`, time);
+}
+
 export const DATES: readonly Row[] = [
   fn("+(datetime, interval)", ([time, interval]) => plusInterval(time, interval)),
   fn("+(interval, datetime)", ([interval, time]) => plusInterval(time, interval)),
@@ -197,7 +204,7 @@ export const DATES: readonly Row[] = [
   ),
   fn("from_unixtime(double)", ([seconds]) => fromUnixTime(seconds, UTC)),
   fn("from_unixtime(double, varchar)", ([seconds, zone]) => fromUnixTime(seconds, zoneIn(zone))),
-  fn("to_unixtime(datetime)", ([time]) => template(DOUBLE, "(epoch_us($1) / 1e6)", time)),
+  fn("to_unixtime(datetime)", ([time]) => unixTime(time)),
   fn("current_date()", () => cast(now(), DATE)),
   fn("now|current_timestamp()", () => fromClock(now(), UTC)),
   fn("current_timestamp(integer)", ([digits]) => fromClock(now(digitsIn(digits)), UTC)),
