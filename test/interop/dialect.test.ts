@@ -26,6 +26,8 @@ beforeAll(async () => {
     engines[version] = await openEngine(version);
     await engines[version].run(SET_UP);
   }
+  // On a table of its own, though not on files, 1.5.1 fails ORDER BY with LIMIT where a statistic cuts a character in two.
+  await engines["1.5"].run("SET disabled_optimizers = 'row_group_pruner'");
 });
 
 afterAll(async () => {
