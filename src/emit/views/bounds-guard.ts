@@ -42,16 +42,23 @@ function edgesOfGuard({ column, rows }: Guard, index: number): Edge[] {
   );
 }
 
-/** The text that stands for a file's edge, and the SQL that turns such text into the column's type. */
+/**
+ * The text that stands for a file's edge, and the SQL that turns such text into the column's type. `constant` gives one
+ * file's edge in as few operations as can be, since every query binds each of them in every branch.
+ */
 export function edgeCode({ column, end }: Edge, origin = 0) {
   const endOf = (file: DataFile) => column.rangeOf(file)[end === "low" ? 0 : 1];
   const ticks = TICKS[column.type.kind];
-  if (!ticks) return { encode: endOf, decode: (code: Sql) => sql`${code}::${typeSql(column.type)}` };
+  if (!ticks) {
+    const decode = (code: Sql) => sql`${code}::${typeSql(column.type)}`;
+    return { encode: endOf, decode, constant: (file: DataFile) => decode(text(endOf(file))) };
+  }
   const { make, perSecond } = ticks;
-  const start = BigInt(origin) * perSecond + (end === "low" ? 0n : perSecond - 1n);
+  const tickAt = (second: number) => BigInt(second) * perSecond + (end === "low" ? 0n : perSecond - 1n);
   return {
     encode: (file: DataFile) => String(secondOf(endOf(file)) - origin),
-    decode: (code: Sql) => sql`${make}(${code}::BIGINT * ${perSecond} + ${start})`,
+    decode: (code: Sql) => sql`${make}(${code}::BIGINT * ${perSecond} + ${tickAt(origin)})`,
+    constant: (file: DataFile) => sql`${make}(${tickAt(secondOf(endOf(file)))})`,
   };
 }
 
@@ -73,8 +80,8 @@ export function branchEdges(
     const wider = (a: DataFile, b: DataFile) => (sign * column.compare(endOf(b), endOf(a)) < 0 ? b : a);
     const widest = files.reduce(wider);
     const origin = column.type.kind in TICKS ? Number(edgeCode(edge).encode(widest)) : 0;
-    const { encode, decode } = edgeCode(edge, origin);
-    const limit = decode(text(encode(widest)));
+    const { encode, decode, constant } = edgeCode(edge, origin);
+    const limit = constant(widest);
     if (edge.of === "branch" || files.every((file) => endOf(file) === endOf(widest))) return { alias, value: limit };
 
     const isInside = sql`${comparable(alias, column.type)} ${end === "low" ? sql`>=` : sql`<=`} ${limit}`;

@@ -78,8 +78,8 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
   );
   const split = (parts: readonly string[], separator: string) =>
     sql`string_split(${pattern(parts.join(separator))}, ${text(separator)})`;
-  const expand = (list: Sql, ...middle: Sql[]) =>
-    sql`list_transform(${list}, lambda file: concat(${join([pattern(start), ...middle, ids?.unpack(sql`file`) ?? sql`file`, pattern(end)])}))`;
+  const expand = (list: Sql) =>
+    sql`list_transform(${list}, lambda file: concat(${join([pattern(start), ids?.unpack(sql`file`) ?? sql`file`, pattern(end)])}))`;
 
   const repeated = folders.reduce((sum, { length }, at) => sum + length * ((middles[at]?.length ?? 1) - 1), 0);
   if (repeated <= (compact ? 0 : BYTES_WORTH_NESTING * count)) {
@@ -88,8 +88,10 @@ export function fileList(groups: readonly Paths[], compact: boolean): Sql {
   }
   const namesByFolder = middles.map((names) => names.join(inner));
   const pairs = sql`list_zip(${split(folders, outer)}, ${split(namesByFolder, outer)})`;
-  const files = expand(sql`string_split(folder[2], ${text(inner)})`, sql`folder[1]`);
-  return sql`flatten(list_transform(${pairs}, lambda folder: ${files}))`;
+  // Putting each folder back into one long text is quicker than flattening a list for each folder.
+  const ofFolder = sql`concat(folder[1], replace(folder[2], ${text(inner)}, concat(${text(inner)}, folder[1])))`;
+  const rests = sql`list_aggregate(list_transform(${pairs}, lambda folder: ${ofFolder}), 'string_agg', ${text(inner)})`;
+  return expand(sql`string_split(${rests}, ${text(inner)})`);
 }
 
 /** The same paths, with a stem that stops short of each name's last characters. */
