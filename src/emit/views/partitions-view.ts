@@ -44,7 +44,9 @@ export function partitionsView(table: CatalogTable, options: EmitOptions): Sql {
       : sql`p.partition_values[${index + 1}]::${typeSql(type)} AS ${name(key)}`,
   );
   const merges = mayRepeatValues(table.partitions);
-  const measures = MEASURES.slice(0, table.partitions.some((partition) => partition.statistics) ? undefined : 2).map(
+  // An Iceberg table always has row counts, so it keeps their columns while it is empty.
+  const hasStatistics = definition.layout.kind === "iceberg" || table.partitions.some(({ statistics }) => statistics);
+  const measures = MEASURES.slice(0, hasStatistics ? undefined : 2).map(
     ({ wanted, plain, merged }) => sql`${merges ? merged : plain} AS ${name(measureName(wanted, columns))}`,
   );
   const query = sql`SELECT ${join([...keys, ...measures])}

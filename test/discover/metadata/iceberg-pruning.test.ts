@@ -97,6 +97,15 @@ test("a column that every file is partitioned by is a key in its own place, and 
   ]);
 });
 
+test("an empty table's $partitions has the columns that it will have with rows", async () => {
+  const table = await icebergTable({
+    schemas: [[ID, field(3, "ts", "timestamp")]],
+    specs: [[part(3, "day", "ts_day")]],
+  });
+  const { rows } = await table.build([]);
+  expect(await rows('SELECT ts_day, row_count FROM db."t$partitions"')).toEqual([]);
+});
+
 test("a table of many days is cut into branches, and heavy deletes into more", async () => {
   const table = await icebergTable({
     schemas: [[ID, field(3, "ts", "timestamp")]],
