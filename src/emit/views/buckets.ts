@@ -19,11 +19,14 @@ export const ANY_BUCKET = -1;
 const bytesOfLong = (value: Sql) => sql`list_transform(range(8), lambda "$byte": (${value} >> (8 * "$byte")) & 255)`;
 const bytesOfHex = (hex: Sql) =>
   sql`list_transform(regexp_extract_all(${hex}, '..'), lambda "$byte": concat('0x', "$byte")::BIGINT)`;
+const bytesOfTime = (value: Sql) => bytesOfLong(sql`epoch_us(${value})`);
 
-/** The bytes that Iceberg hashes for a value, as a list of numbers. */
+/** The bytes that Iceberg hashes for a value, as a list of numbers. Writers disagree on those of some decimals. */
 const BYTES: Partial<Record<ColumnType["kind"], (value: Sql) => Sql>> = {
   int: (value) => bytesOfLong(sql`${value}::BIGINT`),
   bigint: (value) => bytesOfLong(sql`${value}::BIGINT`),
+  timestamp: bytesOfTime,
+  timestamptz: bytesOfTime,
   date: (value) => bytesOfLong(sql`(${value} - DATE '1970-01-01')`),
   string: (value) => bytesOfHex(sql`hex(${value})`),
   uuid: (value) => bytesOfHex(sql`replace(${value}::VARCHAR, '-', '')`),
@@ -38,7 +41,8 @@ export function bucketColumns({ columns, keys, hiddenKeys = [] }: TableDefinitio
       const first = fields.reduce((sum, { count }) => sum + count, 0);
       if (bucket?.column === source.name) fields.push({ at: keys.length + at, count: bucket.count, first });
     }
-    if (!bytesOf || source.hidden || fields.length === 0) return [];
+    // A column that files store as another type, such as one in nanoseconds, may not show the value that was hashed.
+    if (!bytesOf || source.hidden || source.origin?.type || fields.length === 0) return [];
 
     const numberOf = ({ values }: Partition) => {
       const field = fields.find(({ at }) => typeof values[at] === "string");

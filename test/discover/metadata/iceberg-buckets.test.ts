@@ -31,6 +31,8 @@ test.each([
   ["int", "34::INTEGER", "34", 2017239379],
   ["long", "34::BIGINT", "34", 2017239379],
   ["date", "DATE '2017-11-16'", "'2017-11-16'", -653330422],
+  ["timestamp", "TIMESTAMP '2017-11-16 22:31:08.000001'", "'2017-11-16 22:31:08.000001'", -1207196810],
+  ["timestamptz", "TIMESTAMPTZ '2017-11-16 22:31:08Z'", "'2017-11-16 14:31:08-08:00'", -2047944441],
   ["string", "'iceberg'", "'iceberg'", 1210000089],
   ["uuid", "'f79c3e09-677c-4bbd-a479-3f349cb785e7'::UUID", "'f79c3e09-677c-4bbd-a479-3f349cb785e7'", 1488055340],
 ])("the macro opens only the bucket that a value of type %s hashes to", async (type, value, argument, hash) => {
