@@ -184,6 +184,10 @@ const sample = parse(SAMPLE).translate({ resolve: () => undefined });
 export const SET_UP = `SET TimeZone = 'Asia/Kathmandu'; SET default_null_order = 'nulls_first'; SET threads = 1;
 CREATE TABLE sample AS ${sample.sql}`;
 
+/** The same, but `sample` reads Parquet, as a catalog does. DuckDB runs some functions on all of a dictionary, under any CASE. */
+export const setUpInFile = (path) => `${SET_UP}; COPY sample TO ${quoted(path)} (DICTIONARY_SIZE_LIMIT ${10 * ROWS});
+DROP TABLE sample; CREATE VIEW sample AS FROM ${quoted(path)}`;
+
 /** Translates a query that may read `sample`. */
 export function translated(text, options = {}) {
   const resolve = ({ table }) => (table === "sample" ? { sql: "sample", columns: sample.columns } : undefined);

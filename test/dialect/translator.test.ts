@@ -2,8 +2,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { formatType, TranslationError } from "../../src/dialect/index.ts";
 import { parse } from "../../src/dialect/translator.ts";
-import { ENGINES, openEngine } from "../support/engines.ts";
-import { SET_UP, translated } from "./sample.ts";
+import { scratch } from "../support/duckdb.ts";
+import { ENGINES, engine, openEngine } from "../support/engines.ts";
+import { SET_UP, setUpInFile, translated } from "./sample.ts";
 
 let engines;
 beforeAll(async () => {
@@ -165,6 +166,13 @@ describe("what DuckDB would answer otherwise", () => {
     await expectRows(`SELECT ${wrong(readA, a)} + ${wrong(readB, b)} ${rows}`, [["0"]]);
     await expectRows(`SELECT ${wrong(`if(n % 2 = 1, ${readA})`, `if(n % 2 = 1, ${a})`)} ${rows}`, [["0"]]);
     await expectRows(`SELECT count(*) ${rows} WHERE n % 3 = 0 OR ${readA} = ${a}`, [["4990"]]);
+  });
+
+  test.each(ENGINES)("damaged JSON in a Parquet dictionary fails no row on DuckDB %s", async (version) => {
+    const db = await engine(version);
+    await db.run(setUpInFile(`${scratch()}/sample.parquet`));
+    const { sql } = translated("SELECT json_extract_scalar(doc, '$.a'), json_extract_scalar(doc, '$[0]') FROM sample");
+    expect(await db.rows(sql)).toEqual(await engines[0].rows(sql));
   });
 
   test("a value far into JSON that is cut off is found", () => {

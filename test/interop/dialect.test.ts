@@ -1,11 +1,14 @@
 // Random expressions and queries, on Trino and translated on each DuckDB.
 // docs/athena-sql.md has the command for a long run.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { compareExpressions, compareQueries } from "../dialect/compare.ts";
 import { DAMAGED_QUERIES } from "../dialect/damaged-json.ts";
 import { EXPRESSION_FORMS, expressions, queries } from "../dialect/generate.ts";
 import { QUERIES } from "../dialect/productions.ts";
-import { SET_UP } from "../dialect/sample.ts";
+import { setUpInFile } from "../dialect/sample.ts";
 import { ENGINES, openEngine } from "../support/engines.ts";
 import { trinoForTests } from "./support/trino.ts";
 
@@ -20,18 +23,18 @@ const MOST_RAISED = 0.001;
 
 const trino = trinoForTests();
 const engines = {};
+const folder = mkdtempSync(join(tmpdir(), "glue-duckdb-dialect-"));
 
 beforeAll(async () => {
   for (const version of ENGINES) {
     engines[version] = await openEngine(version);
-    await engines[version].run(SET_UP);
+    await engines[version].run(setUpInFile(join(folder, `${version}.parquet`)));
   }
-  // On a table of its own, though not on files, 1.5.1 fails ORDER BY with LIMIT where a statistic cuts a character in two.
-  await engines["1.5"].run("SET disabled_optimizers = 'row_group_pruner'");
 });
 
 afterAll(async () => {
   await Promise.all(Object.values(engines).map((db) => db.close()));
+  rmSync(folder, { recursive: true, force: true });
 });
 
 test("expressions give Trino's values, and fail where Trino's fail", async () => {

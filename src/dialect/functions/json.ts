@@ -35,8 +35,11 @@ const isSorted = ({ type }: Value) => type.kind === "json" && type.sorted === tr
 /** Python and Java write these two words for a float. DuckDB reads past them, and Athena stops. */
 const lacksNan = (document: Sql) => sql`NOT contains(${document}, 'NaN') AND NOT contains(${document}, 'Infinity')`;
 
+/** A CASE is not enough to keep other text from a JSON function: before 2.0 that runs on the whole of a Parquet dictionary. */
+const asJson = (document: Sql) => sql`TRY_CAST(${document} AS JSON)`;
+
 /** NULL for text that has to be scanned. */
-const ifValid = (document: Sql) => sql`CASE WHEN ${lacksNan(document)} THEN TRY_CAST(${document} AS JSON) END`;
+const ifValid = (document: Sql) => sql`CASE WHEN ${lacksNan(document)} THEN ${asJson(document)} END`;
 
 /**
  * DuckDB's text of a value if that is surely Athena's, or else NULL. It cannot tell an object from a string that starts
@@ -53,17 +56,20 @@ function plainScalars(document: Value, paths: readonly JsonPath[]): Sql {
   const x = document.sql;
   const pointers = join(paths.map((path) => path.pointer));
   const extracted = (json: Sql) => sql`CAST(json_extract_string(${json}, [${pointers}]) AS VARCHAR[])`;
-  let found = extracted(sql`TRY_CAST(${x} AS JSON)`);
+  let found = extracted(asJson(x));
   const [first] = paths.flatMap((path) => path.keys);
   if (isDataColumn(document) && first !== undefined) {
     // TRY spares the cast's parse, but one failure makes it take 2,048 rows singly. So it gets only text that looks whole.
     const [start, end] = mayBeIndex(first) ? ["[", "]"] : ['{"', "}"];
     const looksWhole = sql`suffix(${x}, ${text(end)}) AND prefix(${x}, ${text(start)})`;
-    const attempt = sql`TRY(${extracted(x)})`;
-    // On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, unless a lambda parts them.
+    // Before 2.0, a TRY under a CASE gives other rows' values unless a lambda parts them. And without `coalesce`,
+    // the function runs on the whole of a Parquet dictionary, where one damaged entry would fail every row.
+    const singly = sql`coalesce(${x}, '')`;
     const parted =
-      paths.length > 1 ? inLambda(attempt) : listInLambda(sql`TRY(json_extract_string(${x}, ${pointers}))`);
-    found = sql`CASE WHEN ${looksWhole} THEN CASE WHEN version() < 'v2' THEN ${parted} ELSE ${attempt} END ELSE ${found} END`;
+      paths.length > 1
+        ? inLambda(sql`TRY(${extracted(singly)})`)
+        : listInLambda(sql`TRY(json_extract_string(${singly}, ${pointers}))`);
+    found = sql`CASE WHEN ${looksWhole} THEN CASE WHEN version() < 'v2' THEN ${parted} ELSE TRY(${extracted(x)}) END ELSE ${found} END`;
   }
   return sql`CASE WHEN ${lacksNan(x)} THEN list_transform(${found}, lambda _found: ${verbatim(IF_PLAIN)}) END`;
 }
@@ -71,16 +77,17 @@ function plainScalars(document: Value, paths: readonly JsonPath[]): Sql {
 /** A character of a key may be written as an escape. */
 const hasEscape = (document: Sql) => sql`contains(${document}, '\\u00')`;
 
-/** `value`, but NULL at once where the text cannot have the path's last key. */
+/** `value`, but NULL at once where the text cannot have the path's last key. Under a CASE, no part of it is computed early. */
 function ifKeyOccurs(document: Sql, path: JsonPath, value: Sql): Sql {
   const key = lastKeyOf(path);
-  return key ? sql`CASE WHEN contains(${document}, ${text(key)}) OR ${hasEscape(document)} THEN ${value} END` : value;
+  const mayOccur = key ? sql`contains(${document}, ${text(key)}) OR ${hasEscape(document)}` : sql`${document} <> ''`;
+  return sql`CASE WHEN ${mayOccur} THEN ${value} END`;
 }
 
 /** The number that a valid document has at the path, as it is written. */
 function writtenNumber(document: Sql, path: JsonPath): Sql {
   const quoted = sql`regexp_replace(${document}, ${text(String.raw`"((?:[^"\\]|\\.)*)"|(${JSON_NUMBER})`)}, '"\\1\\2"', 'g')`;
-  const parsedAgain = sql`json_extract_string(${quoted}, ${path.pointer})`;
+  const parsedAgain = sql`json_extract_string(${asJson(quoted)}, ${path.pointer})`;
   const key = lastKeyOf(path);
   if (!key) return parsedAgain;
   const parts = sql`string_split(${document}, ${text(key)})`;
@@ -94,8 +101,8 @@ function scalarOfText(document: Value, path: JsonPath, together: readonly JsonPa
   return compose(VARCHAR, [document], (given) => {
     const x = given.sql;
     const scanned = sql`regexp_replace(${valueAt(x, path, leadingScalar)}, '^\\s*([-\\d].*)', '"\\1"')`;
-    const scalar = sql`json_value(${x}, ${path.pointer})`;
-    const isRespelt = sql`json_type(${x}, ${path.pointer}) = 'DOUBLE' OR contains(${x}, '-0') AND ${scalar} = '0'`;
+    const scalar = sql`json_value(${asJson(x)}, ${path.pointer})`;
+    const isRespelt = sql`json_type(${asJson(x)}, ${path.pointer}) = 'DOUBLE' OR contains(${x}, '-0') AND ${scalar} = '0'`;
     const others = sql`CASE WHEN NOT (${lacksNan(x)} AND json_valid(${x})) THEN json_extract_string(${scanned}, '$')
  WHEN ${isRespelt} THEN ${writtenNumber(x, path)} ELSE json_extract_string(${scalar}, '$') END`;
     return sql`coalesce((${plainScalars(given, together)})[${position}], ${ifKeyOccurs(x, path, others)})`;
@@ -161,7 +168,7 @@ function arrayContains(document: Value, wanted: Value): Value {
 
 function parse(value: Value): Value {
   const attempt = (x: Sql) => {
-    const json = sql`coalesce(TRY_CAST(${x} AS JSON), TRY_CAST(${withoutHalfCharacters(x)} AS JSON))`;
+    const json = sql`coalesce(${asJson(x)}, ${asJson(withoutHalfCharacters(x))})`;
     return sql`CASE WHEN NOT ${isBeyondJson(x)} THEN ${json} END`;
   };
   const type = { kind: "json", sorted: true } as const;
