@@ -26,6 +26,6 @@ export const refreshCommand = defineCommand({
     const { refreshCatalog } = await import("../build/refresh-catalog.ts");
     const out = flags.out ?? settingsOf(buildCommand).flags.out;
     const options = { ...flags, ...mfaPrompt(signal), out, tables, signal };
-    return runAndReport("Refreshed", flags, (onProgress) => refreshCatalog({ ...options, onProgress }));
+    return runAndReport("refresh", flags, (onProgress) => refreshCatalog({ ...options, onProgress }));
   },
 });

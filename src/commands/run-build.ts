@@ -1,6 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 import { runInNewContext } from "node:vm";
 import type { BuildOptions } from "../build/build-catalog.ts";
+import type { RunKind } from "../build/outputs/turns.ts";
 import type { BuildReport } from "../build/report.ts";
 import type { OnProgress } from "../model/progress.ts";
 import type { buildFlags } from "./build-flags.ts";
@@ -24,12 +25,12 @@ export async function runBuild(
 ): Promise<number> {
   await waitForGlue(invocation);
   const options = { ...invocation.flags, ...discoverOptionsOf(invocation) };
-  return runAndReport("Built", invocation.flags, (onProgress) => build({ ...options, onProgress }), advise);
+  return runAndReport("build", invocation.flags, (onProgress) => build({ ...options, onProgress }), advise);
 }
 
-/** Runs a build or a refresh with progress, prints the report and gives the exit code. `verb` starts the summary. */
+/** Runs a build or a refresh with progress, prints the report and gives the exit code. */
 export async function runAndReport(
-  verb: string,
+  kind: RunKind,
   flags: { readonly json?: boolean; readonly verbose?: boolean },
   run: (onProgress: OnProgress) => Promise<BuildReport>,
   advise: Advise = () => [],
@@ -38,7 +39,7 @@ export async function runAndReport(
   (await import("../build/open-engine.ts")).leaveEnginesToExit();
   const started = performance.now();
   const report = await withProgress(run, flags.verbose);
-  writeNote(...summaryLines(report, performance.now() - started, verb), ...advise(report));
+  writeNote(...summaryLines(report, performance.now() - started, kind), ...advise(report));
   if (flags.json) await writeJson(jsonOf(report));
   return exitCodeOf(report);
 }

@@ -1,4 +1,5 @@
 // The text that a build, `status` and `list` print.
+import type { RunKind } from "../build/outputs/turns.ts";
 import type { BuildReport, Changes } from "../build/report.ts";
 import type { CatalogStatus } from "../build/status.ts";
 import { groupBy } from "../model/group-by.ts";
@@ -111,10 +112,16 @@ function changeLines({ added, dropped, changed, filesAdded, filesRemoved }: Chan
   ];
 }
 
-export function summaryLines(report: BuildReport, elapsed: number, verb = "Built"): string[] {
+/** The report of a refresh has only the tables named. */
+const OPENINGS = {
+  build: { done: "Built", dryRun: "would have" },
+  refresh: { done: "Refreshed", dryRun: "would get these anew" },
+};
+
+export function summaryLines(report: BuildReport, elapsed: number, run: RunKind): string[] {
   const opening = report.written
-    ? `${verb} ${report.out} in ${formatDuration(elapsed)}`
-    : `Dry run, nothing written. ${report.out} would have`;
+    ? `${OPENINGS[run].done} ${report.out} in ${formatDuration(elapsed)}`
+    : `Dry run, nothing written. ${report.out} ${OPENINGS[run].dryRun}`;
   return [
     `${opening}: ${totalsLine(report)}.`,
     ...changeLines(report.changes, report.tables.length + report.views.length),
