@@ -153,9 +153,9 @@ class FreeList {
 export interface ObjectList {
   readonly bytes: Buffer;
   /** Puts other bytes in its place. The file is not whole meanwhile, so it must be one that nobody else uses. */
-  replace(bytes: Buffer): Promise<void>;
+  replace(parts: readonly Buffer[]): Promise<void>;
   /** Copies the file into an empty one, but with this shorter list. The copy is only for reading. */
-  copyWith(bytes: Buffer, target: FileHandle): Promise<void>;
+  copyWith(parts: readonly Buffer[], target: FileHandle): Promise<void>;
 }
 
 /** Throws an UnknownLayoutError where it cannot. */
@@ -167,24 +167,24 @@ export async function readObjectList(handle: FileHandle): Promise<ObjectList> {
   }
   const list = await readChain(handle, field("objects"));
   const blockCount = Number(field("blockCount"));
-  const piecesFor = (bytes: Buffer) => Math.ceil(bytes.length / DATA_IN_PIECE);
 
-  async function replace(bytes: Buffer): Promise<void> {
+  async function replace(parts: readonly Buffer[]): Promise<void> {
     const stored = await readChain(handle, field("freeList"));
     const free = new FreeList(stored.bytes, blockCount);
-    const [pieces, freeListPieces] = [list.pieces.slice(0, piecesFor(bytes)), [...stored.pieces]];
-    while (pieces.length < piecesFor(bytes)) pieces.push(free.take());
-    while (freeListPieces.length < piecesFor(free.bytes())) freeListPieces.push(free.take());
-    await writeChain(handle, { pieces, bytes });
-    await writeChain(handle, { pieces: freeListPieces, bytes: free.bytes() });
+    const needed = piecesFor(parts);
+    const [pieces, freeListPieces] = [list.pieces.slice(0, needed), [...stored.pieces]];
+    while (pieces.length < needed) pieces.push(free.take());
+    while (freeListPieces.length < piecesFor([free.bytes()])) freeListPieces.push(free.take());
+    await writeChain(handle, pieces, parts);
+    await writeChain(handle, freeListPieces, [free.bytes()]);
     header.bytes.writeBigUInt64LE(BigInt(free.blockCount), HEADER.blockCount);
     await writeWithChecksum(handle, header.bytes, header.at);
   }
 
-  async function copyWith(bytes: Buffer, target: FileHandle): Promise<void> {
+  async function copyWith(parts: readonly Buffer[], target: FileHandle): Promise<void> {
     // A block that holds nothing but the rest of the old list is left as a hole.
     const unused = new Uint8Array(blockCount);
-    for (const { block } of list.pieces.slice(piecesFor(bytes))) unused[block] = (unused[block] ?? 0) + 1;
+    for (const { block } of list.pieces.slice(piecesFor(parts))) unused[block] = (unused[block] ?? 0) + 1;
     const buffer = Buffer.alloc(BLOCK_BYTES);
     async function copy(position: number, length: number): Promise<void> {
       const { bytesRead } = await handle.read(buffer, 0, length, position);
@@ -194,14 +194,34 @@ export async function readObjectList(handle: FileHandle): Promise<ObjectList> {
     for (const [block, pieces] of unused.entries()) {
       if (pieces < PIECES_IN_BLOCK) await copy(positionOf(block), BLOCK_BYTES);
     }
-    await writeChain(target, { pieces: list.pieces.slice(0, piecesFor(bytes)), bytes });
+    await writeChain(target, list.pieces.slice(0, piecesFor(parts)), parts);
   }
 
   return { bytes: list.bytes, replace, copyWith };
 }
 
+function piecesFor(parts: readonly Buffer[]): number {
+  return Math.ceil(parts.reduce((bytes, { length }) => bytes + length, 0) / DATA_IN_PIECE);
+}
+
+/** Gives a function that fills a buffer with the next bytes of these parts, and with zeros after the last. */
+function filler(parts: readonly Buffer[]): (target: Buffer) => void {
+  let [index, offset] = [0, 0];
+  return (target) => {
+    let filled = 0;
+    for (let part = parts[index]; part && filled < target.length; part = parts[index]) {
+      const copied = part.copy(target, filled, offset);
+      filled += copied;
+      offset += copied;
+      if (offset === part.length) [index, offset] = [index + 1, 0];
+    }
+    target.fill(0, filled);
+  };
+}
+
 /** Fills the pieces and links them, and leaves the rest of their blocks as it is. */
-async function writeChain(handle: FileHandle, { pieces, bytes }: Chain): Promise<void> {
+async function writeChain(handle: FileHandle, pieces: readonly Piece[], parts: readonly Buffer[]): Promise<void> {
+  const fill = filler(parts);
   const block = Buffer.alloc(BLOCK_BYTES);
   let { size } = await handle.stat();
   for (const [place, piece] of pieces.entries()) {
@@ -212,8 +232,7 @@ async function writeChain(handle: FileHandle, { pieces, bytes }: Chain): Promise
     }
     const [at, next] = [offsetOf(piece), pieces[place + 1]];
     block.writeBigUInt64LE(next ? pointerTo(next) : END_OF_CHAIN, at);
-    const data = bytes.subarray(place * DATA_IN_PIECE, (place + 1) * DATA_IN_PIECE);
-    block.fill(0, at + WORD + data.copy(block, at + WORD), at + PIECE_BYTES);
+    fill(block.subarray(at + WORD, at + PIECE_BYTES));
     if (next?.block === piece.block) continue;
     await writeWithChecksum(handle, block, position);
     size = Math.max(size, position + BLOCK_BYTES);

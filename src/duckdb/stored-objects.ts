@@ -65,8 +65,8 @@ function splitList(list: Buffer): Buffer[] {
   return starts.map((start, index) => list.subarray(start, starts[index + 1] ?? end));
 }
 
-function listOf(objects: readonly StoredObject[]): Buffer {
-  return Buffer.concat([FIELD.list, spellNumber(objects.length), ...objects.map(({ bytes }) => bytes), END]);
+function listOf(objects: readonly StoredObject[]): Buffer[] {
+  return [FIELD.list, spellNumber(objects.length), ...objects.map(({ bytes }) => bytes), END];
 }
 
 function describe(bytes: Buffer): StoredObject {

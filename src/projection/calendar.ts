@@ -34,7 +34,8 @@ export function daysIn(year: number, month: number): number {
 
 /** The time of year, month, day, hour, minute and second, as far as given. Undefined for February 30 and its like. */
 export function timeOfParts(parts: readonly number[]): number | undefined {
-  const [year = Number.NaN, month = 1, day = 1, hour = 0, minute = 0, second = 0] = parts;
+  // By index, since an array pattern would walk an iterator, and this runs for every partition.
+  const { 0: year = Number.NaN, 1: month = 1, 2: day = 1, 3: hour = 0, 4: minute = 0, 5: second = 0 } = parts;
   const real = year >= 1 && year <= 9999 && month >= 1 && month <= 12 && day >= 1 && day <= daysIn(year, month);
   if (!(real && hour < 24 && minute < 60 && second < 60)) return undefined;
   return dayStart(year, month, day) + ((hour * 60 + minute) * 60 + second) * 1000;

@@ -21,7 +21,8 @@ export interface ListRequest {
 }
 
 export interface ListPage {
-  readonly objects: readonly StoredObject[];
+  /** The caller's own, to keep or to empty. */
+  readonly objects: StoredObject[];
   readonly folders: readonly string[];
   /** Fetches the page after this one. Absent on the last page. */
   readonly next?: () => Promise<ListPage>;

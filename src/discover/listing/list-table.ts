@@ -1,4 +1,3 @@
-import pMap from "p-map";
 import type { Memo } from "../../cache/cache.ts";
 import type { Layout } from "../../model/definition.ts";
 import { isLive } from "../../model/formats.ts";
@@ -125,12 +124,12 @@ async function bucketsOf(
     if (prefix.length > "s3://".length) add(prefix);
     else for (const { name } of files) add(prefix + name);
   }
-  const buckets = await pMap([...paths.keys()].sort(), async (root) => {
+  const buckets = [...paths.keys()].sort().map(async (root) => {
     const bucket = await store.bucketOf(paths.get(root) as string, memo?.get(`region:${root}`));
     if (bucket) memo?.set(`region:${root}`, bucket.region);
     return bucket;
   });
-  return buckets.filter((bucket) => bucket !== undefined);
+  return (await Promise.all(buckets)).filter((bucket) => bucket !== undefined);
 }
 
 /** A crawl and a manifest's targets come with them. */

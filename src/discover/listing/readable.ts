@@ -4,15 +4,17 @@ import { traitsOf } from "../../model/format-traits.ts";
 import { isS3 } from "../../model/location.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 
+/** DuckDB cannot read an S3 key with one of these. */
+const ODD = /[?\\]/;
 const PACKED = new RegExp(`\\.(${[...MISSING_CODECS.keys()].join("|").replaceAll(".", "\\.")})$`, "i");
 
 /** Throws, naming the file, if DuckDB would fail on one of the table's files or take it for something else. */
 export function assertReadable({ definition, partitions }: TableSnapshot): void {
   for (const { prefix, files, reading } of partitions) {
     const isText = traitsOf((reading ?? definition).format).files === "text";
-    const oddPrefix = /[?\\]/.test(prefix);
+    const oddPrefix = ODD.test(prefix);
     for (const { name } of files) {
-      if (oddPrefix || /[?\\]/.test(name)) assertAddressable(prefix + name);
+      if (oddPrefix || ODD.test(name)) assertAddressable(prefix + name);
       if (isText && PACKED.test(name)) assertKnownCodec(prefix + name);
     }
   }

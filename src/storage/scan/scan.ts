@@ -23,7 +23,7 @@ export interface Scan<T> {
   readonly guide: Guide;
   /** Paths to start ranges at. They change the speed and never the result. */
   readonly cuts?: readonly string[];
-  /** Given each run of objects once, in no particular order. */
+  /** Given each run of objects once, in no particular order. The list is emptied afterwards. */
   take(objects: readonly StoredObject[]): T;
 }
 
@@ -109,6 +109,13 @@ export function scan<T>(request: Scan<T>, { store, signal }: ListingContext): Pr
     const after = start.startsWith(prefix) ? start : undefined;
     const page: S3Page = await (chain ? chain.next() : store.list({ prefix, after }));
     if (budget.closed) return undefined;
+    const following = takePage(range, page, prefix, start);
+    // The promises that waited for the page are old by now, and would keep it alive until V8's next full collection.
+    page.objects.length = 0;
+    return following;
+  }
+
+  function takePage(range: Range, page: S3Page, prefix: string, start: string): string | undefined {
     const { objects, next } = page;
     assertOrdered(objects, start);
     const last = objects.at(-1)?.path ?? start;
