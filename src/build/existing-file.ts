@@ -1,5 +1,5 @@
 import { copyFileSync, rmSync } from "node:fs";
-import { type FileHandle, writeFile } from "node:fs/promises";
+import { type FileHandle, open, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DuckDBConnection } from "@duckdb/node-api";
 import { name, sql } from "../duckdb/sql.ts";
@@ -9,6 +9,7 @@ import { CatalogError, messageOf } from "../model/errors.ts";
 import { attachUntouched } from "./carried-objects.ts";
 import { attach } from "./database.ts";
 import type { ExistingFile, Output } from "./outputs/output.ts";
+import { takeReaderLock } from "./reader-lock.ts";
 import { fileState, isUnedited, type Seal } from "./seal.ts";
 import { openStoredCatalog, type StoredCatalog } from "./stored-catalog.ts";
 
@@ -36,8 +37,10 @@ interface AttachedDatabase {
 /** The existing output. A process loses its lock on a file when it closes any handle on it, so this is the only one. */
 export interface OpenFile extends ExistingFile {
   readonly handle: FileHandle;
-  /** Ends the lock that keeps writers out. It is absent where the lock could not be had. */
-  readonly unlock: (() => void) | undefined;
+  readonly isDatabase: boolean;
+  /** Whether writers are kept out already, with no need to attach the file. */
+  readonly isLocked: boolean;
+  close(): Promise<void>;
 }
 
 const MAGIC = "DUCK";
@@ -51,6 +54,18 @@ export function refusal(output: Output, why: string, cause?: unknown): CatalogEr
   return new CatalogError("foreign-output", message, { cause });
 }
 
+export async function openFile(file: ExistingFile): Promise<OpenFile> {
+  const handle = await open(file.path);
+  const { buffer } = await handle.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, MAGIC_AT);
+  const isDatabase = buffer.toString() === MAGIC;
+  const unlock = isDatabase ? await takeReaderLock(file.path) : undefined;
+  function close(): Promise<void> {
+    unlock?.();
+    return handle.close();
+  }
+  return { ...file, handle, isDatabase, isLocked: unlock !== undefined, close };
+}
+
 /** Without a `format`, the file's contents tell it. */
 export async function attachExisting(
   connection: DuckDBConnection,
@@ -58,12 +73,11 @@ export async function attachExisting(
   output: Output,
   { format, warn }: { format?: OutputFormat; warn: (message: string) => void },
 ): Promise<Existing> {
-  const { buffer } = await file.handle.read(Buffer.alloc(MAGIC.length), 0, MAGIC.length, MAGIC_AT);
-  const isDatabase = buffer.toString() === MAGIC;
+  const { isDatabase } = file;
   if (format === "duckdb" && !isDatabase) throw refusal(output, "is not a DuckDB database");
   if (format === "sql" || !isDatabase) return attachScript(connection, file, output);
   const untouched =
-    file.unlock && file.logs.length === 0 && (await attachUntouched(connection, file.handle, output.folder));
+    file.isLocked && file.logs.length === 0 && (await attachUntouched(connection, file.handle, output.folder));
   if (untouched) return { ...untouched, format: "duckdb", seal: untouched.catalog.seal };
   const { alias, copyTo } = await attachDatabase(connection, file, output, warn);
   const catalog = await openStoredCatalog(connection, alias);

@@ -1,13 +1,12 @@
-import { open } from "node:fs/promises";
 import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
+import { usesGlue } from "../discover/sources/source-kinds.ts";
 import { CatalogError, messageOf, UsageError } from "../model/errors.ts";
 import { holdsAwsKeys } from "../model/location.ts";
-import { attachExisting, type Existing, type OpenFile, type OutputFormat } from "./existing-file.ts";
+import { attachExisting, type Existing, type OpenFile, type OutputFormat, openFile } from "./existing-file.ts";
 import { type Connections, withBuildEngine } from "./open-engine.ts";
 import { openLocalOutput } from "./outputs/local-output.ts";
-import type { ExistingFile, Output } from "./outputs/output.ts";
+import type { Output } from "./outputs/output.ts";
 import type { RunKind, TurnOptions } from "./outputs/turns.ts";
-import { takeReaderLock } from "./reader-lock.ts";
 
 export interface OutputOptions extends SessionOptions, Pick<TurnOptions, "waitTimeout"> {
   /** A local path or `s3://bucket/key`. */
@@ -44,10 +43,6 @@ async function outputAt(options: OutputRequest, session: Session): Promise<Outpu
   return (await import("./outputs/s3-output.ts")).openS3Output(out, session, options.dryRun, options.run);
 }
 
-async function openFile(file: ExistingFile): Promise<OpenFile> {
-  return { ...file, handle: await open(file.path), unlock: await takeReaderLock(file.path) };
-}
-
 /** Locks the output, unless this is a dry run, and attaches what stands there, for as long as `use` runs. */
 export async function withOutput<T>(
   options: OutputRequest,
@@ -64,6 +59,8 @@ export async function withOutput<T>(
     file = opened.existing && (await openFile(opened.existing));
     // An empty file, such as one from mktemp, holds nothing to lose.
     const filled = (await file?.handle.stat())?.size ? file : undefined;
+    // Glue's client loads while DuckDB starts on another thread. The first request reports one that cannot be made.
+    if (options.run !== "refresh" && usesGlue(options)) session.aws.glue().catch(() => {});
     return await withBuildEngine(opened.folder, async ({ connection, connect }) => {
       const existing = filled && (await attachExisting(connection, filled, opened, { format: options.format, warn }));
       return use({ connection, connect, session, output: opened, existing });
@@ -73,8 +70,7 @@ export async function withOutput<T>(
     throw explainDiskError(error, options.out);
   } finally {
     session.close();
-    file?.unlock?.();
-    await file?.handle.close();
+    await file?.close();
     output?.close();
   }
 }
