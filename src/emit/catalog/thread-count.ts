@@ -4,8 +4,8 @@ import { type Sql, sql } from "../../duckdb/sql.ts";
 import { traitsOf } from "../../model/format-traits.ts";
 import type { TableSnapshot } from "../../model/snapshot.ts";
 
-/** Enough that decoding, rather than waiting, takes most of the time of a query. More only slow down a bare LIMIT. */
-const MOST_THREADS = 128;
+/** Enough that planning and decoding, rather than waiting, take most of a query's time. */
+const MOST_THREADS = 64;
 
 /** In MiB: what one thread needs of the memory limit, and what is set aside first. */
 interface Budget {

@@ -47,7 +47,7 @@ test.each(ENGINES)("threads are raised as far as memory allows, and never lowere
   expect(await threadsAfter("100MiB", 2)).toBe(2);
   expect(await threadsAfter("1GiB", 2)).toBe(8);
   expect(await threadsAfter("1GiB", 12)).toBe(12);
-  expect(await threadsAfter("2TiB", 2)).toBe(128);
+  expect(await threadsAfter("2TiB", 2)).toBe(64);
   expect(await threadsAfter("1GiB", 2, true)).toBe(2);
   expect([await threadsAfter("4GiB", 2, true), threadsFor(4096, true)]).toEqual([19, 19]);
 });
