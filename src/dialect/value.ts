@@ -111,8 +111,31 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
 
   const sqlOf = (index: number) => (args[index] as Value).sql;
   const held = bound.length === 1 ? join(bound.map(sqlOf)) : sql`{${join(bound.map((i) => sql`v${i}: ${sqlOf(i)}`))}}`;
-  const wrap = (inner: Sql) => sql`list_transform([${held}], lambda ${parameter}: ${inner})[1]`;
+  // Left as it is, an argument that is flat already can be shared with other expressions.
+  const list = sql`[${held.startsWith("coalesce(") ? held : withFlatColumns(held, usesOf(args))}]`;
+  const wrap = (inner: Sql) => sql`list_transform(${list}, lambda ${parameter}: ${inner})[1]`;
   return { sql: wrap(body.sql), orNull: body.orNull && wrap(body.orNull) };
+}
+
+/** A literal, a column that is flat already, a column, or another name. */
+const COLUMN_OR_OTHER =
+  /'(?:[^']|'')*'|coalesce\((_t\d+\."(?:[^"]|"")*"), \1\)|(_t\d+\."(?:[^"]|"")*")|"(?:[^"]|"")*"/g;
+
+/**
+ * Before 2.0, DuckDB runs a lambda on all of a Parquet dictionary. So it can fail on a value that a CASE or a filter has
+ * ruled out, and inside TRY make every row NULL. What `coalesce` gives is flat: no dictionary.
+ */
+export function withFlatColumns(expression: Sql, uses: number): Sql {
+  if (!(uses & USES.otherColumn) || uses & USES.once) return expression;
+  return verbatim(
+    expression.replace(COLUMN_OR_OTHER, (found, _, column) => (column ? `coalesce(${column}, ${column})` : found)),
+  );
+}
+
+/** The same value, for a lambda that may fail to run over. */
+export function flattened(value: Value): Value {
+  const { sql: own, orNull, uses } = value;
+  return { ...value, sql: withFlatColumns(own, uses), orNull: orNull && withFlatColumns(orNull, uses) };
 }
 
 /** The same value, computed apart from the expression around it. */
@@ -205,7 +228,8 @@ export function mapElements(list: Value, element: Type, convert: (element: Value
   const type: Type = { kind: "array", element: each.type };
   if (each.sql === parameter) return { ...list, type };
   const over = (of: Sql) => sql`list_transform(${of}, lambda ${parameter}: ${each.sql})`;
-  return { sql: over(list.sql), type, uses: list.uses, orNull: list.orNull && over(list.orNull) };
+  const source = each.orNull ? flattened(list) : list;
+  return { sql: over(source.sql), type, uses: list.uses, orNull: source.orNull && over(source.orNull) };
 }
 
 /** Whether this SQL draws a random number, so that writing it a second time would give another value. */

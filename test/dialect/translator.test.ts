@@ -168,11 +168,20 @@ describe("what DuckDB would answer otherwise", () => {
     await expectRows(`SELECT count(*) ${rows} WHERE n % 3 = 0 OR ${readA} = ${a}`, [["4990"]]);
   });
 
-  test.each(ENGINES)("damaged JSON in a Parquet dictionary fails no row on DuckDB %s", async (version) => {
+  test.each(ENGINES)("a bad value in a Parquet dictionary fails no other row on DuckDB %s", async (version) => {
     const db = await engine(version);
     await db.run(setUpInFile(`${scratch()}/sample.parquet`));
-    const { sql } = translated("SELECT json_extract_scalar(doc, '$.a'), json_extract_scalar(doc, '$[0]') FROM sample");
-    expect(await db.rows(sql)).toEqual(await engines[0].rows(sql));
+    const long = `replace(numeral, '${"x".repeat(200)}', '')`;
+    for (const expression of [
+      "json_extract_scalar(doc, '$.a')",
+      "try(TRY_CAST(split(numeral, ',') AS array(bigint)))",
+      "if(numeral = '1', CAST(split(numeral, ',') AS array(bigint)))",
+      "if(numeral = '1', transform(split(numeral, ','), e -> CAST(e AS bigint)))",
+      `if(numeral = '1', CAST(${long} AS bigint))`,
+    ]) {
+      const { sql } = translated(`SELECT ${expression} FROM sample`);
+      expect(await db.rows(sql)).toEqual(await engines[0].rows(sql));
+    }
   });
 
   test("a value far into JSON that is cut off is found", () => {

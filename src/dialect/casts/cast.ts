@@ -1,5 +1,5 @@
 // CAST, and the conversions that Athena makes by itself.
-import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { join, name, sql, text } from "../../duckdb/sql.ts";
 import { commonType, commonTypeOf } from "../common-type.ts";
 import { isOfKeys, widened } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
@@ -31,6 +31,7 @@ import {
   template,
   USES,
   type Value,
+  withFlatColumns,
 } from "../value.ts";
 import { clockOf, fromClock, onInstant, roundTime, UTC } from "../zones.ts";
 import { fromText } from "./from-text.ts";
@@ -66,14 +67,14 @@ export function tried(value: Value): Value {
   if (value.uses & (USES.beyondTry | USES.parameter) || value.constant !== undefined || mustPrune) return lenient;
   const { doubts = [], type, clock } = lenient;
   const attempt = doubts.reduce(
-    (inner, { when, message }) => failing(type, inTry(orNull(when).sql), message, inner).sql,
-    inTry(lenient.sql),
+    (inner, { when, message }) => failing(type, inTry(orNull(when)), message, inner).sql,
+    inTry(lenient),
   );
   return { ...lenient, sql: attempt, clock: clock && tried({ ...clock, doubts }) };
 }
 
 /** On DuckDB 1.5.1 a TRY under a CASE gives other rows' values, and one over a CASE can crash. Lambdas part them. */
-const inTry = (value: Sql) => inLambda(sql`TRY(${inLambda(value)})`);
+const inTry = (value: Value) => inLambda(sql`TRY(${inLambda(withFlatColumns(value.sql, value.uses))})`);
 
 /** The value as this type, where Athena would convert it without a CAST. */
 export function coerce(value: Value, type: Type, what: string): Value {

@@ -11,7 +11,7 @@ import type { Call, Expression } from "../parse/syntax.ts";
 import { prunable } from "../pruning.ts";
 import { atLine, invalid, refused } from "../refusal.ts";
 import { BOOLEAN, formatType, resolveType, type Type } from "../types.ts";
-import { neverTried, orNull, USES, usesOf, type Value, withDoubtsOf } from "../value.ts";
+import { flattened, neverTried, orNull, USES, usesOf, type Value, withDoubtsOf } from "../value.ts";
 import { aggregateCall } from "./aggregate-call.ts";
 import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
@@ -117,6 +117,7 @@ function call(node: Call, scope: Scope): Value {
   );
   const { body, values, lambdas, type } = findRow(SCALARS, name, args);
   const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.parameter });
+  if (lambdas.length > 0) values[0] = flattened(values[0]);
   const result = body(values, { name, type, lambdas, parameter, paths: scope.pathsBeside?.(node) });
   // A lambda's own parameters end with it.
   const ended = lambdas.length > 0 && !scope.inLambda ? USES.parameter : 0;
