@@ -25,6 +25,7 @@ test("status and refresh tell a monitor or a scheduler by their exit codes", { t
 
   // The table that was asked for is fine, so another's being stale does not fail the job.
   lake.put("db.a", "b");
+  expect((await run("refresh", "db.a", "--dry-run")).stderr).toContain("would get these anew: 1 table");
   expect(await run("refresh", "db.a")).toMatchObject({
     code: 0,
     stderr: expect.stringMatching(/^Refreshed catalog.duckdb in .*: 1 table, 2 files/m),

@@ -1,12 +1,18 @@
+import { subscribe, unsubscribe } from "node:diagnostics_channel";
+import { readFileSync } from "node:fs";
+import { join } from "node:path";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
 import pMap from "p-map";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listTable } from "../../src/discover/listing/list-table.ts";
 import { createAws } from "../../src/storage/aws/clients.ts";
+import * as signature from "../../src/storage/aws/signature.ts";
 import { createStore } from "../../src/storage/create-store.ts";
 import { listObjects } from "../../src/storage/scan/list-objects.ts";
+import { createTransfer } from "../../src/storage/transfer.ts";
 import { filesOf, injected, integer, projected, registered } from "../discover/listing/tables.ts";
 import { NOW } from "../storage/memory-store.ts";
+import { scratch } from "../support/duckdb.ts";
 import { startMinio, startMoto } from "./support/servers.ts";
 
 // MinIO loses keys when asked to start within `a/` beside folders such as `a-b/`.
@@ -53,9 +59,10 @@ test.each([
   const aws = createAws({ endpointUrl, region, credentials });
   onTestFinished(aws.close);
   const client = await aws.s3();
-  const signer = await client.config.signer();
-  const sign = (request, how) => signer.sign({ ...request, query: { ...request.query, "max-keys": "5" } }, how);
-  client.config.signer = async () => ({ sign });
+  const { queryString } = signature;
+  const shortPages = vi.spyOn(signature, "queryString");
+  shortPages.mockImplementation((query) => queryString({ ...query, "max-keys": "5" }));
+  onTestFinished(() => shortPages.mockRestore());
   const [sent, handled] = [vi.spyOn(client, "send"), vi.spyOn(client.config.requestHandler, "handle")];
   const own = { ...context, store: createStore(aws) };
   for (const prefix of IDS.map((id) => `s3://lake/t/${id}/`)) {
@@ -63,6 +70,33 @@ test.each([
     expect(listed.map(({ path }) => path)).toEqual(paths.filter((path) => path.startsWith(prefix)));
     expect(listed).toEqual(await listObjects(prefix, context));
   }
-  expect(handled.mock.calls.filter(([{ query }]) => query["continuation-token"]).length).toBeGreaterThan(IDS.length);
+  const continued = handled.mock.calls.filter(([{ path }]) => path.includes("continuation-token="));
+  expect(continued.length).toBeGreaterThan(IDS.length);
   if (start === startMinio) expect(sent).toHaveBeenCalledTimes(1);
+});
+
+// The SDK takes over where a signature is refused, so only the statuses show that none was.
+test("MinIO accepts our own signatures of listings and downloads", async () => {
+  const server = await startMinio();
+  onTestFinished(server.stop);
+  const aws = createAws({ endpointUrl: server.endpoint, credentials: server.clientConfig.credentials });
+  onTestFinished(aws.close);
+  const client = await aws.s3();
+  await client.send(new CreateBucketCommand({ Bucket: "lake" }));
+  const awkward = [...IDS, "(a)*!'~"].map((id) => `t/${id}=1/f`);
+  for (const Key of awkward) await client.send(new PutObjectCommand({ Bucket: "lake", Key, Body: Key }));
+
+  const ours = [];
+  const record = ({ request, response }) =>
+    request.hasHeader("amz-sdk-invocation-id") || ours.push(response.statusCode);
+  subscribe("http.client.response.finish", record);
+  onTestFinished(() => void unsubscribe("http.client.response.finish", record));
+  const store = createStore(aws);
+  const [transfer, file] = [createTransfer(aws, store), join(scratch(), "file")];
+  for (const key of awkward) {
+    const { objects } = await store.list({ prefix: `s3://lake/${key}`, shallow: true });
+    await transfer.download(objects[0].path, file);
+    expect(readFileSync(file, "utf8")).toBe(key);
+  }
+  expect(ours).toEqual(Array(2 * (awkward.length - 1)).fill(200));
 });
