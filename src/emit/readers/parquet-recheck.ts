@@ -36,7 +36,10 @@ export function planRecheck(
     const asked = "trusted" in plan && !hidden ? strictly(plan.trusted, notice, context.share) : sql`TEXT`;
     return { alias: `c${index}`, type: asked, value: sql`c${index}::TEXT::${typeSql(type)}` };
   });
-  return { plans, scanned: sql`*, file_row_number`, layers: [{ select: sql`*`, where: sql`file_row_number < 0` }] };
+  // A filter on a column that the file lacks ends its scan before any row group. No row passes should a file have it.
+  const where = sql`absent IS NOT NULL AND file_row_number < 0`;
+  const spare = { alias: "absent", type: sql`BOOL` };
+  return { plans, spare, scanned: sql`*, file_row_number`, layers: [{ select: sql`*`, where }] };
 }
 
 function strictly(type: ColumnType, notice: string, share: Share): Sql {

@@ -55,6 +55,15 @@ const DAYS_TO_YEAR_9999 = 2_932_896;
 const isMisread = (time: Sql) => sql`${time} < '-220000-01-01' AND ${time} > '-230000-01-01'`;
 const HALF_THE_INT96_SLIP = 8_148_225_586_750_291_968n;
 
+/**
+ * Ends the name of every member. DuckDB reads a value that the file marks as JSON, such as `{"double": 1}`, into the
+ * member that its key names, and real JSON has keys that are plain names of types.
+ */
+const TAG_END = "$";
+export const memberName = (tag: string) => verbatim(tag + TAG_END);
+export const member = (union: Sql, tag: string) => sql`(${union}).${memberName(tag)}`;
+export const hasTag = (union: Sql, tag: string) => sql`union_tag(${union}) = ${text(tag + TAG_END)}`;
+
 export interface UnionOptions {
   /** Whether the scan takes unannotated bytes for text. */
   readonly bytesAsText: boolean;
@@ -67,7 +76,7 @@ export interface UnionOptions {
 
 /** A UNION for text that can be written out in SQL, since every version has its members. */
 export const TEXT_UNION = verbatim(
-  `UNION(${EVERY_FAMILY.filter((tag) => tag !== "blob" && !SINCE[tag]).map((tag) => `${tag} ${MEMBERS[tag]}`)})`,
+  `UNION(${EVERY_FAMILY.filter((tag) => tag !== "blob" && !SINCE[tag]).map((tag) => `${memberName(tag)} ${MEMBERS[tag]}`)})`,
 );
 
 interface Conversion {
@@ -84,8 +93,6 @@ interface Conversion {
   /** Each gives the value where the column holds it unchanged, and otherwise NULL. */
   exact(union: Sql, type: Sql): Sql[];
 }
-
-const member = (union: Sql, tag: string) => sql`(${union}).${verbatim(tag)}`;
 
 /** The first group of `pattern`, in the text of whichever member is set, as `type`. */
 const parsed = (union: Sql, pattern: string, type: Sql) =>
@@ -220,7 +227,7 @@ export function declareMember(tag: Tag, share: Share): Sql {
   const type = since
     ? share(sql`CASE WHEN version() < ${text(since)} THEN 'BIT' ELSE ${text(MEMBERS[tag])} END`)
     : MEMBERS[tag];
-  return verbatim(`${tag} ${type}`);
+  return verbatim(`${memberName(tag)} ${type}`);
 }
 
 /**
@@ -235,7 +242,7 @@ export function unionOf(type: ScalarType, { bytesAsText, few, share, othersOnly 
   // DuckDB fills a missing column from a default that is text.
   const common = (few ? (["varchar"] as const) : EVERY_FAMILY).filter(isWanted);
   const extra = others.filter((tag) => isWanted(tag) && tag !== own && !common.includes(tag)).map(declare);
-  if (!othersOnly && !common.some((tag) => tag === own)) extra.unshift(sql`${verbatim(own)} ${typeSql(type)}`);
+  if (!othersOnly && !common.some((tag) => tag === own)) extra.unshift(sql`${memberName(own)} ${typeSql(type)}`);
   const members = few
     ? [share(text(join([...extra, ...common.map(declare)])))]
     : [...extra, share(text(join(common.map(declare))))];
@@ -246,18 +253,20 @@ export function unionOf(type: ScalarType, { bytesAsText, few, share, othersOnly 
 export function fromUnion(union: Sql, type: ScalarType, options: UnionOptions, refusal: (fileType: Sql) => Sql): Sql {
   const { own, usual = {}, fromInteger, exact } = conversionOf(type, options.bytesAsText);
   const to = typeSql(type);
-  const tag = sql`union_tag(${union})`;
-  const arm = (from: string, value: Sql) => sql`WHEN ${tag} = ${text(from)} THEN ${value}`;
+  const fileType = sql`rtrim(union_tag(${union}), ${text(TAG_END)})`;
+  const arm = (from: string, value: Sql) => {
+    const misread = refusal(text("an INT96 after the year 287,564"));
+    const sound =
+      from === "timestamp" ? sql`CASE WHEN ${isMisread(member(union, from))} THEN ${misread} ELSE ${value} END` : value;
+    return sql`WHEN ${hasTag(union, from)} THEN ${sound}`;
+  };
 
   // A NULL keeps its member's tag, so IS NULL does not see it.
   const filled = sql`${union}::TEXT <> 'NULL'${isText(type) ? sql`` : sql` OR ${member(union, "varchar")} = 'NULL'`}`;
-  let value = sql`CASE WHEN ${filled} THEN coalesce(${join([...exact(union, to), refusal(tag)])}) END`;
+  let value = sql`CASE WHEN ${filled} THEN coalesce(${join([...exact(union, to), refusal(fileType)])}) END`;
   if (fromInteger) value = sql`coalesce(${fromInteger(member(union, "integer"), to)}, ${value})`;
   // Each step is a CASE of its own, since DuckDB copies no rows where all of them take the first arm, or the ELSE.
   const arms = Object.entries(usual).map(([from, convert]) => arm(from, convert(member(union, from))));
   if (arms.length > 0) value = sql`CASE ${join(arms, " ")} ELSE ${value} END`;
-  if (!options.othersOnly) value = sql`CASE ${arm(own, member(union, own))} ELSE ${value} END`;
-  if (own !== "timestamp" && !("timestamp" in usual)) return value;
-  const misread = refusal(text("an INT96 after the year 287,564"));
-  return sql`CASE WHEN ${isMisread(member(union, "timestamp"))} THEN ${misread} ELSE ${value} END`;
+  return options.othersOnly ? value : sql`CASE ${arm(own, member(union, own))} ELSE ${value} END`;
 }

@@ -3,6 +3,9 @@ import { name, type Sql, sql } from "../../duckdb/sql.ts";
 import type { ColumnType, Field } from "../../model/columns.ts";
 import { foldName } from "../../model/names.ts";
 import { fieldOf } from "./expressions.ts";
+import { hasTag, member, memberName } from "./parquet-scalars.ts";
+
+const TEXT_MEMBER = sql`${memberName("varchar")} TEXT`;
 
 /** The type to ask for, and how to get at the nested value in it. */
 export interface Shape {
@@ -14,9 +17,9 @@ export interface Shape {
 /** A list or map as one member of a UNION, whose other member draws text away. */
 export function besideText(type: Sql): Shape {
   return {
-    type: sql`UNION(nested ${type}, varchar TEXT)`,
+    type: sql`UNION(${memberName("nested")} ${type}, ${TEXT_MEMBER})`,
     read: (value, nested, refusal) =>
-      sql`CASE WHEN (${value}).varchar IS NOT NULL THEN ${refusal} ELSE ${nested(sql`(${value}).nested`)} END`,
+      sql`CASE WHEN ${member(value, "varchar")} IS NOT NULL THEN ${refusal} ELSE ${nested(member(value, "nested"))} END`,
   };
 }
 
@@ -24,9 +27,9 @@ export function besideText(type: Sql): Shape {
 export function besideOwnAndText(own: Sql, others: Sql): Shape {
   const { read } = besideText(others);
   return {
-    type: sql`UNION(own ${own}, nested ${others}, varchar TEXT)`,
+    type: sql`UNION(${memberName("own")} ${own}, ${memberName("nested")} ${others}, ${TEXT_MEMBER})`,
     read: (value, nested, refusal) =>
-      sql`CASE WHEN union_tag(${value}) = 'own' THEN (${value}).own ELSE ${read(value, nested, refusal)} END`,
+      sql`CASE WHEN ${hasTag(value, "own")} THEN ${member(value, "own")} ELSE ${read(value, nested, refusal)} END`,
   };
 }
 

@@ -5,7 +5,7 @@ import { groupBy } from "../../model/group-by.ts";
 import { describeType } from "../../model/hive-types.ts";
 import { isScalar, listDepth, MOST_CHECKED_LISTS } from "../../model/parquet-types.ts";
 import { planValue } from "./parquet-nested.ts";
-import { unionOf } from "./parquet-scalars.ts";
+import { memberName, unionOf } from "./parquet-scalars.ts";
 import type { SchemaEntry } from "./parquet-schema.ts";
 import { type ColumnPlan, failing, inUtcOr, type ScanContext, type ScanPlan } from "./parquet-values.ts";
 
@@ -40,13 +40,22 @@ export function planUnknown(columns: readonly Column[], context: ScanContext): S
       const prefix = share(inUtcOr(sql`'v'`, sql`''`));
       const either = share(inUtcOr(sql`'TEXT'`, text(unionOf(type, context))));
       entryOf = (path) => ({ alias: prefix + start + path, type: either });
-      spare = { alias: start, type: sql`UNION(varchar TEXT, integer INT)` };
+      spare = { alias: start, type: sql`UNION(${memberName("varchar")} TEXT, ${memberName("integer")} INT)` };
     }
     for (const column of alike) shared.set(column, { ...entryOf(column.name), value: name(`v${start}${column.name}`) });
   }
 
   const plans = columns.map((column, index) => shared.get(column) ?? planAlone(column, sql`c${index}`, context));
-  return { plans, spare, layers: checks.length > 0 ? [{ select: sql`*, ${join(checks, ",\n    ")}` }] : [] };
+  if (checks.length === 0) return { plans, spare };
+
+  // A UNION is slow to hand from one SELECT to the next, so the other columns are checked in the same layer.
+  const layered = plans.map((plan, index) => {
+    const column = columns[index] as Column;
+    if (shared.has(column) || column.hidden) return plan;
+    checks.push(sql`${plan.value} AS v${index}`);
+    return { ...plan, value: sql`v${index}` };
+  });
+  return { plans: layered, spare, layers: [{ select: sql`*, ${join(checks, ",\n    ")}` }] };
 }
 
 function planAlone({ name: path, type, hidden }: Column, alias: Sql, context: ScanContext): ColumnPlan {

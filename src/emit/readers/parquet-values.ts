@@ -11,7 +11,7 @@ import {
   type StoredScalar,
   type StoredType,
 } from "../../model/parquet-types.ts";
-import { fromUnion, inUtc, type UnionOptions, unionOf } from "./parquet-scalars.ts";
+import { fromUnion, int96Mended, inUtc, type UnionOptions, unionOf } from "./parquet-scalars.ts";
 import type { SchemaEntry } from "./parquet-schema.ts";
 import type { Reader } from "./reader.ts";
 
@@ -74,6 +74,9 @@ export function planScalar(column: ScalarType, stored: StoredType | undefined, p
 function asText(column: ScalarType, stored: StoredType, place: Place): ValuePlan {
   if (stored.kind === "timestamptz") {
     return { type: sql`TIMESTAMPTZ`, convert: (value) => sql`(${inUtc(value, "timestamp")}::VARCHAR || '+00')` };
+  }
+  if (isScalar(stored) && stored.int96) {
+    return { type: sql`TIMESTAMP`, convert: (value) => sql`${int96Mended(value)}::VARCHAR` };
   }
   // Inside a nested value, DuckDB would write a time in the session's zone, and bytes with escapes.
   const varies = containsType(

@@ -160,4 +160,6 @@ test("an INT96 that Spark wrote for the year 290,000 is that time, or an error w
   await check(withoutFooters(table), {
     gives: /t\/a: column v is timestamp, but the file has an INT96 after the year/,
   });
+  const asText = await parquetTable(scratch(), { v: "string" }, { a: bytes });
+  await check(asText, { gives: ["2026-03-14 00:00:00.001", "290000-12-30 23:00:00"] });
 });

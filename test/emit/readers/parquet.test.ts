@@ -172,6 +172,21 @@ test.each(CASES)("under $type, a file gives $gives", async ({ file, options, typ
   if (!footer) await check(withoutFooters(table), query);
 });
 
+const JSON_TEXT = scalar({ type: "BYTE_ARRAY", converted_type: "JSON" });
+
+test.each([
+  { type: "bigint", file: [JSON_TEXT, [{ bigint: 5 }]] },
+  { type: "double", file: [JSON_TEXT, [{ double: 1.5 }]] },
+  { type: "binary", file: [JSON_TEXT, [{ varchar: "x" }]] },
+  { type: "array<int>", file: [JSON_TEXT, [{ own: [1] }]] },
+  { type: "array<string>", file: [listOf(JSON_TEXT), [[{ varchar: "x" }]]] },
+  { type: "map<int,int>", file: [JSON_TEXT, [{ nested: { 1: 2 } }]] },
+  { type: "struct<a:int>", file: [structOf({ a: JSON_TEXT }), [{ a: { int: 1 } }]] },
+])("JSON whose one key names a type is not unwrapped under $type", async ({ type, file }) => {
+  const table = await parquetTable(scratch(), { v: type }, { a: parquetBytes({ v: file }) });
+  await check(withoutFooters(table), { gives: /unknown key|Type JSON\S* can't be cast/ });
+});
+
 const quantities = (type, values) => parquetBytes({ id: [INT32, values.map((_, at) => at)], qty: [type, values] });
 
 test("one odd file fails its own column, by name, through a catalog's view", async () => {
