@@ -45,10 +45,12 @@ export interface CsvLayout {
   /** The lines above the first row are several, and end in CRLF. */
   readonly skipsCrlf?: boolean;
   /**
-   * The cells of the last line above the first row, trimmed and with A-Z in lower case. Set where they tell a header
-   * from data, so that the reader can notice a file that has since been given another.
+   * The cells of the header, trimmed and with A-Z in lower case. Set where the reader can know it again, and so notice
+   * a file that has since been given another.
    */
   readonly header?: readonly string[];
+  /** A row that has only some of the header's names is data: the sample had such a row, or there is one name. */
+  readonly onlyWholeHeader?: true;
   /**
    * What becomes of a row labelled as a total. It is `skipped` where the sample had one that added up, and `refused`
    * where the sample had none. If absent, it is data.
@@ -74,6 +76,19 @@ export interface CrawledJsonFormat extends CrawledText {
 /** A row is labelled as a total if its first value matches this, in any letter case, and is among its first cells. */
 export const TOTALS_LABEL = " *(grand |sub[- ]?)?totals?:? *";
 export const TOTALS_LABEL_CELLS = 3;
+
+/** Headers are compared without these characters, which a sample and DuckDB do not unescape alike. */
+export const UNCOMPARED_IN_HEADER = '["\\\\\\p{Cc}]';
+
+/** A cell of a header, as it is compared. */
+export function comparedName(cell: string): string {
+  return cell.replace(new RegExp(UNCOMPARED_IN_HEADER, "gu"), "");
+}
+
+/** How many physical lines these cells stand on. */
+export function linesOf(cells: readonly string[]): number {
+  return cells.join().split(/\r\n?|\n/).length;
+}
 
 /** A row that holds this many of the header's names is taken for a header. */
 export function namesOfAHeader(header: readonly string[]): number {

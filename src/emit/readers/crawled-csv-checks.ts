@@ -4,9 +4,11 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import {
   type CrawledCsvFormat,
+  comparedName,
   namesOfAHeader,
   TOTALS_LABEL,
   TOTALS_LABEL_CELLS,
+  UNCOMPARED_IN_HEADER,
 } from "../../model/crawled-formats.ts";
 import { SPELLINGS } from "../../model/spellings.ts";
 import { unlikeSample } from "./crawled-values.ts";
@@ -29,8 +31,9 @@ export function totalsCheck({ totals, width, fields }: CrawledCsvFormat, row: Sq
 }
 
 /** Drops the header, and fails on one with many of its names, under which the fields would fill the wrong columns. */
-export function headerCheck({ header }: CrawledCsvFormat, row: Sql): Sql[] {
+export function headerCheck({ header, onlyWholeHeader }: CrawledCsvFormat, row: Sql): Sql[] {
   if (!header) return [];
+  if (onlyWholeHeader) return [sql`WHEN CASE WHEN ${mayBeHeader(header)} THEN ${isHeader(header)} END THEN false`];
   const shared = sql`len(list_intersect(${foldedCells(header)}, ${foldedNames(header.filter(Boolean))}))`;
   const advice = text('", which is not the one that the crawl read. Build the catalog again.');
   return [
@@ -54,12 +57,12 @@ export function renamedHeaderCheck(format: CrawledCsvFormat, row: Sql): Sql[] {
 }
 
 /**
- * Where no column would show a new header, fails on a file in which no row is the old one. DuckDB numbers no rows, so
+ * Where a new header might not show otherwise, fails on a file in which no row is the old one. DuckDB numbers no rows, so
  * it cannot look at the first alone, and must read all before it gives any.
  */
 export function headerRequirement(format: CrawledCsvFormat, { keys = [] }: TextFiles): Layer[] {
-  const { header } = format;
-  if (!header || tellingFields(format).length > 0) return [];
+  const { header, onlyWholeHeader } = format;
+  if (!header || (!onlyWholeHeader && tellingFields(format).length > 0)) return [];
   // A filter passes a window only on the columns that partition it, so without the keys none would prune.
   const found = sql`bool_or(CASE WHEN ${mayBeHeader(header)} THEN ${isHeader(header)} END) OVER (PARTITION BY ${join([sql`filename`, ...keys])})`;
   const fault = text(" has the header of another layout than the one that the crawl read. Build the catalog again.");
@@ -80,19 +83,25 @@ function tellingFields({ fields, header }: CrawledCsvFormat) {
 /** A cheap test of two cells, which most rows of data fail. It avoids `trim`, which is slow. */
 function mayBeHeader(header: readonly string[]): Sql {
   const squeezed = (value: Sql) => sql`lower(replace(${value}, ' ', ''))`;
-  const named = fieldNames(header.length).filter((_, index) => header[index] !== "");
+  const isPlain = (name = "") => name !== "" && name === comparedName(name);
+  const named = fieldNames(header.length).filter((_, index) => isPlain(header[index]));
   const suspect = named.slice(0, 2).map((cell) => sql`contains(${squeezed(text(header.join()))}, ${squeezed(cell)})`);
-  return join(suspect, " OR ");
+  return suspect.length > 0 ? join(suspect, " OR ") : sql`true`;
 }
 
 function isHeader(header: readonly string[]): Sql {
   return sql`${foldedCells(header)} = ${foldedNames(header)}`;
 }
 
-function foldedCells({ length }: readonly string[]): Sql {
-  return sql`[${join(fieldNames(length).map((cell) => sql`lower(trim(coalesce(${cell}, ''), ' '))`))}]`;
+function foldedCells(header: readonly string[]): Sql {
+  const allPlain = header.every((name) => name === comparedName(name));
+  const cells = fieldNames(header.length).map((cell) => {
+    const trimmed = sql`trim(coalesce(${cell}, ''), ' ')`;
+    return sql`lower(${allPlain ? trimmed : sql`regexp_replace(${trimmed}, ${text(UNCOMPARED_IN_HEADER)}, '', 'g')`})`;
+  });
+  return sql`[${join(cells)}]`;
 }
 
 function foldedNames(names: readonly string[]): Sql {
-  return sql`[${join(names.map((name) => sql`lower(${text(name)})`))}]`;
+  return sql`[${join(names.map((name) => sql`lower(${text(comparedName(name))})`))}]`;
 }

@@ -1,6 +1,6 @@
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import type { Column } from "../../model/columns.ts";
-import type { CrawledCsvFormat } from "../../model/crawled-formats.ts";
+import { type CrawledCsvFormat, linesOf } from "../../model/crawled-formats.ts";
 import type { Quoting } from "../../model/csv-quoting.ts";
 import { headerCheck, headerRequirement, renamedHeaderCheck, totalsCheck } from "./crawled-csv-checks.ts";
 import { decodeByName, decodeScalar, fileOptions, unlikeSample } from "./crawled-values.ts";
@@ -54,7 +54,7 @@ export function crawledCsvReader(format: CrawledCsvFormat, columns: readonly Col
 function scanner(format: CrawledCsvFormat, cells: readonly Sql[], files: TextFiles): Scanner {
   const { parser, header, skipLines, skipsCrlf } = format;
   // A header that we can recognise is read as a row, to be checked.
-  const lines = header ? skipLines - 1 : skipLines;
+  const lines = header ? skipLines - linesOf(header) : skipLines;
   if (readsRecords(format, files)) {
     return { scan: (file) => wholeFileRecords(file, lines, recordPattern(quotingOf(format))), filesPerScan: 1 };
   }

@@ -63,9 +63,13 @@ export function knownColumns(
   });
 }
 
-/** The two ways other than its own in which a `timestamp` is commonly stored. */
+/** The ways other than its own in which a timestamp is commonly stored. */
 function asTimestamp(column: ColumnType, stored: StoredType): TrustingPlan | undefined {
-  if (column.kind !== "timestamp" || !isScalar(stored)) return undefined;
+  if (!isScalar(stored)) return undefined;
+  if (column.kind === "timestamptz" && stored.int96) {
+    return { trusted: { kind: "timestamp" }, inBranch: (value) => inUtc(int96Mended(value), column.kind) };
+  }
+  if (column.kind !== "timestamp") return undefined;
   if (stored.int96) return { trusted: column, inBranch: int96Mended };
   if (stored.kind !== "timestamptz") return undefined;
   return { trusted: { kind: "timestamptz" }, inBranch: (value) => inUtc(value, "timestamp") };

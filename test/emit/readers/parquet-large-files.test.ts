@@ -15,6 +15,7 @@ import {
   enlarged,
   INT32,
   INT64,
+  int96File,
   listOf,
   mapOf,
   overwrite,
@@ -132,23 +133,6 @@ test("a filter on a time that is stored in UTC is right in every zone, and on Du
   });
 });
 
-/** A file of INT96 times, each a Julian day and nanoseconds. The writer has no such type, so 12 plain bytes are retyped. */
-function int96File(times) {
-  const values = times.map(([day, nanoseconds]) => {
-    const bytes = Buffer.alloc(12);
-    bytes.writeBigInt64LE(nanoseconds);
-    bytes.writeInt32LE(day, 8);
-    return bytes;
-  });
-  const type = scalar({ type: "FIXED_LEN_BYTE_ARRAY", type_length: 12 });
-  const bytes = parquetBytes({ v: [type, values] }, { statistics: false });
-  const footer = bytes.subarray(-8 - bytes.readUInt32LE(bytes.length - 8));
-  // In Thrift's compact form, a first field that holds the type 7 or 3.
-  const [fixedLength, int96] = [Buffer.from([0x15, 14]), Buffer.from([0x15, 6])];
-  for (let at = footer.indexOf(fixedLength); at >= 0; at = footer.indexOf(fixedLength)) int96.copy(footer, at);
-  return bytes;
-}
-
 test("an INT96 that Spark wrote for the year 290,000 is that time, or an error without the footer", async () => {
   const bytes = int96File([
     [2_461_114, 1_000_000n],
@@ -160,6 +144,8 @@ test("an INT96 that Spark wrote for the year 290,000 is that time, or an error w
   await check(withoutFooters(table), {
     gives: /t\/a: column v is timestamp, but the file has an INT96 after the year/,
   });
+  const zoned = await parquetTable(scratch(), { v: "timestamptz" }, { a: enlarged(bytes) });
+  await check(zoned, { select: "epoch_ms(v)", gives: ["1773446400001", "9089380393200000"] });
   const asText = await parquetTable(scratch(), { v: "string" }, { a: bytes });
   await check(asText, { gives: ["2026-03-14 00:00:00.001", "290000-12-30 23:00:00"] });
 });

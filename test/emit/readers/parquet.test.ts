@@ -184,7 +184,7 @@ test.each([
   { type: "struct<a:int>", file: [structOf({ a: JSON_TEXT }), [{ a: { int: 1 } }]] },
 ])("JSON whose one key names a type is not unwrapped under $type", async ({ type, file }) => {
   const table = await parquetTable(scratch(), { v: type }, { a: parquetBytes({ v: file }) });
-  await check(withoutFooters(table), { gives: /unknown key|Type JSON\S* can't be cast/ });
+  await check(withoutFooters(table), { gives: /unknown key|Type JSON\S* can't be cast|the file has varchar/ });
 });
 
 const quantities = (type, values) => parquetBytes({ id: [INT32, values.map((_, at) => at)], qty: [type, values] });

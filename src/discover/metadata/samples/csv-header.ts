@@ -1,4 +1,4 @@
-import { namesOfAHeader } from "../../../model/crawled-formats.ts";
+import { type CsvLayout, comparedName, namesOfAHeader } from "../../../model/crawled-formats.ts";
 import { foldName } from "../../../model/names.ts";
 import { type Row, trimSpaces } from "./csv-rows.ts";
 import { isTyped, NULL_WORDS, TIME_SPELLINGS } from "./profile.ts";
@@ -86,14 +86,24 @@ function headsTypedColumn(cells: readonly string[], below: readonly string[][]):
   });
 }
 
-/** The header as the reader looks for it. Nothing where it would not know it again, or would take data for it. */
-export function recognisable(header: Row, data: readonly Row[], width: number): string[] | undefined {
+/** The first row of data, if it has words and no number or date above columns of those, as `,kg,EUR` has. */
+export function unitsRow(data: readonly Row[]): Row | undefined {
+  const [first, ...below] = data.slice(0, 1 + ROWS_TO_COMPARE).map(cellsOf);
+  return first && !first.some((cell) => isTyped(cell)) && headsTypedColumn(first, below) ? data[0] : undefined;
+}
+
+/** The header as the reader looks for it. Nothing where it would take data for it. */
+export function recognisable(header: Row, data: readonly Row[]): Pick<CsvLayout, "header" | "onlyWholeHeader"> {
   const cells = header.cells.map((cell) => foldName(trimSpaces(cell)));
-  if (cells.length !== width || cells.some((cell) => /["\\\p{Cc}]/u.test(cell))) return undefined;
-  const lower = (row: Row) => row.cells.map((cell) => trimSpaces(cell).toLowerCase());
-  const [names, enough] = [new Set(lower(header).filter(Boolean)), namesOfAHeader(cells)];
-  const passes = (row: Row) => new Set(lower(row).filter((cell) => names.has(cell))).size >= enough;
-  return passes(header) && !data.some(passes) ? cells : undefined;
+  const compared = (row: Row) =>
+    row.cells.slice(0, cells.length).map((cell) => comparedName(trimSpaces(cell)).toLowerCase());
+  const own = compared(header);
+  const rows = data.map(compared);
+  // In a file of one column, any value may be the header's name, and no field can fill the wrong column.
+  if (cells.length === 1 || rows.some((row) => row.every((cell, index) => cell === own[index]))) return {};
+  const [names, enough] = [new Set(own.filter(Boolean)), namesOfAHeader(cells)];
+  const passes = (row: readonly string[]) => new Set(row.filter((cell) => names.has(cell))).size >= enough;
+  return { header: cells, ...((!passes(own) || rows.some(passes)) && { onlyWholeHeader: true }) };
 }
 
 /** Column names from a header: trimmed, on one line, and unique in any letter case. Unnamed ones go by position. */

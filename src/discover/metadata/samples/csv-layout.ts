@@ -1,4 +1,4 @@
-import type { CsvLayout } from "../../../model/crawled-formats.ts";
+import { type CsvLayout, linesOf } from "../../../model/crawled-formats.ts";
 import { recognisable } from "./csv-header.ts";
 import type { Dialect, Row } from "./csv-rows.ts";
 import { type Head, TextFault } from "./head.ts";
@@ -15,7 +15,7 @@ const LINE_END = /\r\n?|\n/;
 
 /** What DuckDB's parser must be told to find the same rows. */
 export function layoutOf(head: Head, dialect: Dialect, { all, header, data, width }: SampledRows): CsvLayout {
-  const firstLine = header ? header.line + header.cells.join().split(LINE_END).length : (data[0] as Row).line;
+  const firstLine = header ? header.line + linesOf(header.cells) : (data[0] as Row).line;
   const skipped = all.filter((row) => row.line < firstLine);
   // DuckDB miscounts the lines that it skips when their ends differ.
   if (new Set(skipped.map((row) => row.lineEnd).filter(Boolean)).size > 1) {
@@ -26,21 +26,23 @@ export function layoutOf(head: Head, dialect: Dialect, { all, header, data, widt
     all.some((row) => row.lineEnd !== lineEnd && row.lineEnd !== "") ||
     all.slice(skipped.length).some(({ cells }) => cells.length !== width && (cells.length > 1 || cells[0] !== ""));
 
-  const spanning = loose ? spanningRow(header ? [header, ...data] : data) : undefined;
-  if (spanning && !head.whole) {
+  const spanning = spanningRow(header ? [header, ...data] : data);
+  if (loose && spanning && !head.whole) {
     throw new TextFault(
       `has mixed line ends or lines of spaces, so fields that span lines, as on line ${spanning.line}, cannot be told ` +
         "from unclosed quotes; save it with one kind of line end and no such lines.",
     );
   }
-  const cells = header && recognisable(header, data, width);
+  // DuckDB's parser takes no header that lacks the rows' last separator, and the line reader none that spans lines.
+  const isShort = header !== undefined && header.cells.length < width;
+  const isReadable = header && (loose ? !spanningRow([header]) : !(isShort && spanning));
   return {
     ...dialect,
     skipLines: firstLine - 1,
     width,
-    ...(loose && { parser: spanning ? "lenient" : "lines" }),
+    ...((loose || (isShort && !spanning)) && { parser: spanning ? "lenient" : "lines" }),
     ...(firstLine > 2 && lineEnd === "\r\n" && { skipsCrlf: true }),
-    ...(cells && { header: cells }),
+    ...(isReadable && recognisable(header, data)),
   };
 }
 

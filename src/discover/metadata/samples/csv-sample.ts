@@ -1,6 +1,6 @@
 import type { CsvLayout } from "../../../model/crawled-formats.ts";
 import { dialectOf } from "./csv-dialect.ts";
-import { columnNames, findHeader } from "./csv-header.ts";
+import { columnNames, findHeader, unitsRow } from "./csv-header.ts";
 import { layoutOf, spanningRow } from "./csv-layout.ts";
 import { isBlank, type Row, splitRows, trimSpaces, usualWidth } from "./csv-rows.ts";
 import { findTotals } from "./csv-totals.ts";
@@ -105,6 +105,11 @@ function remarksOn(
     const guess = header ? "is taken for a header" : "is taken for data";
     const text = `holds only text, so its first row may be names or values, and ${guess}; if that is wrong, declare the columns.`;
     remarks.push({ code: "header-guessed", text });
+  }
+  const units = header && unitsRow(data);
+  if (units) {
+    const text = `seems to have units or a second header on line ${units.line}, which is read as a row and keeps its columns text; remove that line.`;
+    remarks.push({ code: "units-row", text });
   }
   if (totals === "skipped") remarks.push({ code: "totals-row", text: "has a row of totals, which is left out." });
   const serial = columns.find(

@@ -69,7 +69,7 @@ async function probe(object: ObjectVersion, store: Store, sampleBytes: number, m
   }
   if (meant !== "parquet") {
     assertKnownCodec(object.path);
-    const sampled = await memoised(memo, `sample-2-${sampleBytes}`, object, () => sample(object, store, sampleBytes));
+    const sampled = await memoised(memo, `sample-3-${sampleBytes}`, object, () => sample(object, store, sampleBytes));
     if (sampled) return sampled;
   }
   return parquetContent(await readFooter(object, store, memo));

@@ -91,6 +91,39 @@ test.each([
   await expect(lake.db.rows("SELECT count(*) FROM lake.t")).rejects.toThrow(/a\.csv.* header/);
 });
 
+const ODD_HEADERS = {
+  quotes: ['"size ("")",weight', "weight,size", "1,2\n"],
+  only_odd_names: ['"a""b",c\\d', 'c\\d,"a""b"', "x,y\n"],
+  line_break: ['Title\n"net\nweight",size', 'Title\nsize,"net\nweight"', "1,2\n"],
+  line_break_crlf: ['"net\r\nweight",size\r', 'size,"net\r\nweight"\r', "1,2\r\n"],
+  field_short: ["id,size,weight", "id,weight,size", "1,2,3,\n"],
+  one_name: [",size", "size,", "1,2\n"],
+  names_in_a_row: ["from,to,n", "to,from,n", "to,from,3\n"],
+};
+
+test.each(ENGINES)("nor is an unusual header whose columns have moved, on DuckDB %s", async (version) => {
+  const cases = Object.entries(ODD_HEADERS);
+  const files = cases.map(([name, [header, , rows]]) => [`${name}/a.csv`, `${header}\n${rows}${rows}`]);
+  const lake = await crawl(Object.fromEntries(files), {}, await engine(version));
+  for (const [name, [, moved, rows]] of cases) {
+    const count = () => lake.db.rows(`SELECT count(*)::INT AS n FROM lake.${name}`);
+    expect(await count(), name).toEqual([{ n: 2 }]);
+    writeFileSync(join(lake.root, name, "a.csv"), `${moved}\n${rows}`);
+    await expect(count(), name).rejects.toThrow(/a\.csv.* header/s);
+  }
+});
+
+test("a row that spells the header in another case is data, and a row of units is reported", async () => {
+  const lake = await crawl({
+    "words/a.csv": "Name,Type\nid,number\nname,type\n",
+    "units/a.csv": "item,weight\n,kg\na,1\nb,2\n",
+    "gap/a.csv": "item,weight\na,NA\nb,1\nc,2\n",
+  });
+  expect(await lake.rows("words")).toHaveLength(2);
+  expect(lake.notes("units")["units-row"]).toContain("units or a second header on line 2");
+  expect(lake.notes("gap")).not.toHaveProperty("units-row");
+});
+
 test.each(ENGINES)("a JSON number is exact or an error on DuckDB %s", async (version) => {
   const long = "12345678901234567.89";
   const lake = await crawl(
