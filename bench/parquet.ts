@@ -102,7 +102,7 @@ async function lookupsInS3(bench, rows) {
   const options = { database: (await aws.build()).file, secret: aws.secretSql };
   const results = [];
   for (const [name, query] of Object.entries(LOOKUPS)) {
-    const measure = (from) => timed(() => duckdbCli(`SET TimeZone = 'UTC'; ${query(from)}`, options));
+    const measure = (from) => timed(() => duckdbCli(`SET TimeZone = 'UTC'; SET threads = 64; ${query(from)}`, options));
     results.push(await compare(`${name} in S3, ${count(rows)} rows: time`, measure, `read_parquet(${quote(IN_S3)})`));
   }
   return results;
