@@ -184,9 +184,12 @@ const sample = parse(SAMPLE).translate({ resolve: () => undefined });
 export const SET_UP = `SET TimeZone = 'Asia/Kathmandu'; SET default_null_order = 'nulls_first'; SET threads = 1;
 CREATE TABLE sample AS ${sample.sql}`;
 
-/** The same, but `sample` reads Parquet, as a catalog does. DuckDB runs some functions on all of a dictionary, under any CASE. */
+/**
+ * The same, but `sample` reads Parquet, as a catalog does: DuckDB runs some functions on all of a dictionary, under any CASE.
+ * The filter keeps 1.5.1 from answering `max` from statistics, where it cuts a character in two. A catalog's reader does too.
+ */
 export const setUpInFile = (path) => `${SET_UP}; COPY sample TO ${quoted(path)} (DICTIONARY_SIZE_LIMIT ${10 * ROWS});
-DROP TABLE sample; CREATE VIEW sample AS FROM ${quoted(path)}`;
+DROP TABLE sample; CREATE VIEW sample AS FROM ${quoted(path)} WHERE id % 1 = 0`;
 
 /** Translates a query that may read `sample`. */
 export function translated(text, options = {}) {

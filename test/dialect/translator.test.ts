@@ -61,6 +61,7 @@ describe("what DuckDB would answer otherwise", () => {
     ["regexp_like('Maße', '(?i)class')", false],
     ["CAST(round(x) AS varchar) || CAST(sign(x) AS varchar) FROM (VALUES CAST('-0' AS double)) AS t(x)", "0E0-0E0"],
     ["map_union(MAP())", null],
+    ["try(1 / n > 1 AND regexp_like('b', 'a')) FROM (VALUES 0) AS t(n)", false],
     ["round(to_unixtime(TIMESTAMP '2024-02-29 23:59:59.999600') % 2.5E0, 8)", 2.49960017],
     ["CAST('123.456e-2' AS decimal(9,8))", "1.23456000"],
     ["CAST(5E-10 AS decimal(5,0))", "0"],

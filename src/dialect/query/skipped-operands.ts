@@ -1,6 +1,7 @@
 // Operands that Athena does not evaluate. It matters inside TRY: there one that fails in DuckDB would make all of the
 // expression NULL. Elsewhere it raises its error.
 import { join, type Sql, sql } from "../../duckdb/sql.ts";
+import { tried } from "../casts/cast.ts";
 import type { Lambda } from "../functions/row.ts";
 import type { Call, Expression, TypeSyntax } from "../parse/syntax.ts";
 import { isRandom, neverTried, USES, usesOf, type Value } from "../value.ts";
@@ -30,13 +31,23 @@ function undecided({ name }: Call, { inTry }: Scope): Sql | undefined {
   return inTry === "where NULL is an operand" && !TAKES_NULL.has(name) ? sql`IS NOT NULL` : undefined;
 }
 
+/** Athena works out constants as it plans, so `try(1 / n > 1 AND 1 = 2)` never divides. One that fails decides nothing. */
+function decidingConstants({ name }: Call, operands: readonly (Value | Lambda)[]): Value[] {
+  if (name !== "AND" && name !== "OR") return [];
+  const constants = operands.slice(1).filter((one): one is Value => typeof one !== "function" && one.uses === 0);
+  const neutral = name === "AND" ? sql`true` : sql`false`;
+  return constants.map((one) => ({ sql: sql`coalesce(${tried(one).sql}, ${neutral})`, type: one.type, uses: 0 }));
+}
+
 /** Keeps each operand from being evaluated once an earlier one decides, as a NULL does in `try(coalesce(a + 1 / b, 0))`. */
-export function skippingOnceDecided(node: Call, operands: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
+export function skippingOnceDecided(node: Call, given: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
   const isUndecided = undecided(node, scope);
-  if (!isUndecided) return operands;
+  if (!isUndecided) return given;
+  const first = decidingConstants(node, given);
+  const operands = [...first, ...given];
   return operands.map((operand, index) => {
-    const kind = node.args[index]?.kind;
-    if (typeof operand === "function" || operand.constant !== undefined || kind === "name") return operand;
+    const kind = node.args[index - first.length]?.kind;
+    if (typeof operand === "function" || operand.constant !== undefined || kind === "name" || !kind) return operand;
     const before = RIGHT_FIRST.has(node.name) ? operands.slice(index + 1) : operands.slice(0, index);
     const earlier = before.filter((one): one is Value => typeof one !== "function" && typeof one.constant !== "string");
     if (earlier.length === 0 || usesOf([operand, ...earlier]) === USES.partitionKey) return operand;
