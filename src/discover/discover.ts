@@ -214,7 +214,7 @@ async function snapshotTable(
   const listing = await withFreshWindow(files, table, options, context.now);
   // A crawl has just read every footer.
   const everyFile = options.analyze || definition.source === "crawl";
-  const listed = await session.withFileTypes(listing, { everyFile }, context);
+  const listed = await session.withFilesInspected(listing, { everyFile }, context);
   // Not a spread: on Node 20 each object made in that way has a hidden class of its own, which slows all that reads it.
   if (!options.analyze) return Object.assign({}, listed, name);
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");

@@ -71,7 +71,7 @@ export class Session {
   }
 
   /** The table with its Avro files' schemas, and its Parquet files' types where that is worth it. Throws if a zstd file is cut off. */
-  async withFileTypes(
+  async withFilesInspected(
     table: TableSnapshot,
     options: FileTypeOptions,
     context = this.context(),

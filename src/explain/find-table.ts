@@ -30,7 +30,7 @@ export async function listedTable(
 async function withFileFaults(table: TableSnapshot, session: Session): Promise<TableSnapshot> {
   try {
     // Parquet's footers would add nothing that is shown.
-    return { ...table, notes: (await session.withFileTypes(table, { mostFiles: 0 })).notes };
+    return { ...table, notes: (await session.withFilesInspected(table, { mostFiles: 0 })).notes };
   } catch (error) {
     if (!(error instanceof CatalogError && error.code === "unreadable-file")) throw error;
     return {

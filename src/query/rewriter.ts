@@ -43,7 +43,7 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
   const session = await openSession(options);
   const tables = new Tables(session, lifetimes);
   let opening: Promise<Evaluator> | undefined;
-  const withFileTypes = (table: TableSnapshot) => session.withFileTypes(table, { mostFiles: MOST_FOOTERS });
+  const withFilesInspected = (table: TableSnapshot) => session.withFilesInspected(table, { mostFiles: MOST_FOOTERS });
 
   function evaluator(): Promise<Evaluator> {
     session.aws.signal.throwIfAborted();
@@ -87,14 +87,14 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
         tables.open(await (prefetched.get(nameKey(database, table)) ?? tables.metadata(database, table)));
       return rewrite(
         source,
-        { ...(await evaluator()), ...origin, options, open, withFileTypes },
+        { ...(await evaluator()), ...origin, options, open, withFilesInspected },
         valueReader(session.aws, options),
       );
     },
     async tablesNamed(source) {
       const references = findReferences(await parseQuery((await evaluator()).runSql, source));
       const named = await Promise.all(references.map(({ database, table }) => tables.whole(database, table)));
-      return Promise.all([...new Set(named)].map(withFileTypes));
+      return Promise.all([...new Set(named)].map(withFilesInspected));
     },
     async close() {
       session.close();

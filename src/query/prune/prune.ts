@@ -22,8 +22,8 @@ export interface Pruner {
   readonly selector: Selector;
   readonly options: EmitOptions;
   open(database: string, table: string): Promise<OpenTable>;
-  /** Adds what Parquet footers say of these files' types. */
-  withFileTypes(table: TableSnapshot): Promise<TableSnapshot>;
+  /** Adds what Parquet footers and Avro headers say of these files, and checks the ends of zstd files. */
+  withFilesInspected(table: TableSnapshot): Promise<TableSnapshot>;
   /** Set for a translation of Athena's SQL, whose filters stand far above its tables. */
   outerConditions?(query: Query, reference: Reference): readonly Condition[];
   /** Whether each table has `"$path"` too. */
@@ -89,7 +89,7 @@ export async function prune(source: string, pruner: Pruner): Promise<{ query: Qu
     const partitions = await inWantedBuckets(byKeys, listing.definition, { reference: entry.reference, query, runSql });
     const selected = { ...listing, partitions };
     const extreme = readAhead && (await filesForExtreme(entry.reference, selected, { query, options, readAhead }));
-    const { partitions: kept } = await pruner.withFileTypes({
+    const { partitions: kept } = await pruner.withFilesInspected({
       ...listing,
       partitions: (extreme ?? selected).partitions,
     });

@@ -25,7 +25,7 @@ export async function selectPartitions(
       selector,
       options,
       open,
-      withFileTypes: async (same) => same,
+      withFilesInspected: async (same) => same,
     });
     // DESCRIBE finds a misspelt column, and reads nothing.
     await runSql(sql`DESCRIBE FROM (${tableQuery({ ...table, partitions: [], fresh: undefined }, options)}) ${filter}`);
