@@ -2,11 +2,11 @@ import { subscribe, unsubscribe } from "node:diagnostics_channel";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { CreateBucketCommand, PutObjectCommand, S3Client } from "@aws-sdk/client-s3";
+import aws4 from "aws4";
 import pMap from "p-map";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { listTable } from "../../src/discover/listing/list-table.ts";
 import { createAws } from "../../src/storage/aws/clients.ts";
-import * as signature from "../../src/storage/aws/signature.ts";
 import { createStore } from "../../src/storage/create-store.ts";
 import { listObjects } from "../../src/storage/scan/list-objects.ts";
 import { createTransfer } from "../../src/storage/transfer.ts";
@@ -59,9 +59,11 @@ test.each([
   const aws = createAws({ endpointUrl, region, credentials });
   onTestFinished(aws.close);
   const client = await aws.s3();
-  const { queryString } = signature;
-  const shortPages = vi.spyOn(signature, "queryString");
-  shortPages.mockImplementation((query) => queryString({ ...query, "max-keys": "5" }));
+  const { sign } = aws4;
+  const shortPages = vi.spyOn(aws4, "sign");
+  shortPages.mockImplementation((request, keys) =>
+    sign(Object.assign(request, { path: `${request.path}&max-keys=5` }), keys),
+  );
   onTestFinished(() => shortPages.mockRestore());
   const [sent, handled] = [vi.spyOn(client, "send"), vi.spyOn(client.config.requestHandler, "handle")];
   const own = { ...context, store: createStore(aws) };
@@ -76,7 +78,7 @@ test.each([
 });
 
 // The SDK takes over where a signature is refused, so only the statuses show that none was.
-test("MinIO accepts our own signatures of listings and downloads", async () => {
+test("MinIO accepts the shortcut's signatures of listings and downloads", async () => {
   const server = await startMinio();
   onTestFinished(server.stop);
   const aws = createAws({ endpointUrl: server.endpoint, credentials: server.clientConfig.credentials });

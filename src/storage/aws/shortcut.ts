@@ -1,9 +1,10 @@
 // The SDK's middleware and parsers cost several times as much CPU as a request itself, and a build sends thousands that
 // are alike. Once one has gone through the SDK and shown the address and the headers, later ones use only the client's
 // credentials and connections. Any answer but a plain success is handed to the SDK, with its retries and its errors.
+import { stringify } from "node:querystring";
 import type { Readable } from "node:stream";
 import type { S3Client } from "@aws-sdk/client-s3";
-import { encodePart, queryString, requestSigner } from "./signature.ts";
+import aws4 from "aws4";
 
 /** What we use of any service's client. */
 interface Client {
@@ -71,7 +72,11 @@ const REPEATED_HEADERS = [
 /** The region and the service that a request was signed for. */
 const SIGNED_FOR = /^AWS4-HMAC-SHA256 Credential=.*?\/\d{8}\/([^/]+)\/([^/]+)\/aws4_request,/;
 
-const encodeKey = ({ key }: Changes) => (key ? encodePart(key).replaceAll("%2F", "/") : "");
+/** As the SDK spells a key in a path. */
+const encodeKey = ({ key = "" }: Changes) =>
+  encodeURIComponent(key)
+    .replace(/[!'()*]/g, (found) => `%${found.charCodeAt(0).toString(16).toUpperCase()}`)
+    .replaceAll("%2F", "/");
 
 /** Sends requests like `sent`, which this client made for `first`. Nothing where that had a rarer kind of signature. */
 function repeater({ config }: Client, sent: SentRequest, first: Changes, signal: AbortSignal): Repeat | undefined {
@@ -80,16 +85,15 @@ function repeater({ config }: Client, sent: SentRequest, first: Changes, signal:
   const { method, protocol, hostname, port } = sent;
   const root = sent.path.slice(0, sent.path.length - encodeKey(first).length);
   const repeated = Object.fromEntries(Object.entries(sent.headers).filter(([name]) => REPEATED_HEADERS.includes(name)));
-  const sign = requestSigner(region, service);
 
   return async (changes) => {
-    const { body } = changes;
+    const { query, body } = changes;
     const headers: Record<string, string> = Object.assign({}, repeated, changes.headers);
-    if (body) headers["content-length"] = String(Buffer.byteLength(body));
-    const path = root + encodeKey(changes);
-    const query = queryString(changes.query ?? {});
-    sign({ method, path, query, headers, body }, await config.credentials(), Date.now() + config.systemClockOffset);
-    const request = { method, protocol, hostname, port, path: query ? `${path}?${query}` : path, headers, body };
+    headers["x-amz-date"] = new Date(Date.now() + config.systemClockOffset).toISOString().replace(/[-:]|\.\d+/g, "");
+    const path = root + encodeKey(changes) + (query ? `?${stringify(query)}` : "");
+    const request = { method, protocol, hostname, port, path, headers, body, region, service };
+    // The SDK's own signer takes as much CPU as sending the request does.
+    aws4.sign(request, await config.credentials());
     // The signal closes the client's connections. A listener for each request would add a fifth to its cost.
     signal.throwIfAborted();
     return config.requestHandler.handle(request);
