@@ -138,7 +138,7 @@ describe.each([
       [-105_862_232, -32_509_551_616_000n],
     ]);
     for (const type of ["timestamp", "timestamp_ntz"]) {
-      const isMended = type === "timestamp_ntz" && (size === "large" || mode === "id");
+      const isMended = size === "large" || mode === "id";
       await onEachEngine(await tableOf(type, resized(bytes)), async (rows) => {
         const years = rows("SELECT year(v::TIMESTAMP) AS year FROM db.t WHERE v > '2027-01-01'");
         if (isMended) expect(await years).toEqual([{ year: "290000" }]);
