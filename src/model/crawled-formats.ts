@@ -79,15 +79,18 @@ export const TOTALS_LABEL_CELLS = 3;
 
 /** Headers are compared without these characters, which a sample and DuckDB do not unescape alike. */
 export const UNCOMPARED_IN_HEADER = '["\\\\\\p{Cc}]';
+const UNCOMPARED = new RegExp(UNCOMPARED_IN_HEADER, "gu");
 
 /** A cell of a header, as it is compared. */
 export function comparedName(cell: string): string {
-  return cell.replace(new RegExp(UNCOMPARED_IN_HEADER, "gu"), "");
+  return cell.replace(UNCOMPARED, "");
 }
+
+export const LINE_END = /\r\n?|\n/;
 
 /** How many physical lines these cells stand on. */
 export function linesOf(cells: readonly string[]): number {
-  return cells.join().split(/\r\n?|\n/).length;
+  return cells.join().split(LINE_END).length;
 }
 
 /** A row that holds this many of the header's names is taken for a header. */

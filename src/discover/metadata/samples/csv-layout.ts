@@ -1,4 +1,4 @@
-import { type CsvLayout, linesOf } from "../../../model/crawled-formats.ts";
+import { type CsvLayout, LINE_END, linesOf } from "../../../model/crawled-formats.ts";
 import { recognisable } from "./csv-header.ts";
 import type { Dialect, Row } from "./csv-rows.ts";
 import { type Head, TextFault } from "./head.ts";
@@ -10,8 +10,6 @@ interface SampledRows {
   readonly data: readonly Row[];
   readonly width: number;
 }
-
-const LINE_END = /\r\n?|\n/;
 
 /** What DuckDB's parser must be told to find the same rows. */
 export function layoutOf(head: Head, dialect: Dialect, { all, header, data, width }: SampledRows): CsvLayout {
@@ -33,16 +31,17 @@ export function layoutOf(head: Head, dialect: Dialect, { all, header, data, widt
         "from unclosed quotes; save it with one kind of line end and no such lines.",
     );
   }
-  // DuckDB's parser takes no header that lacks the rows' last separator, and the line reader none that spans lines.
+  // To check the header, a query reads it as a row. Only the line reader takes one that lacks the rows' last separator,
+  // and only DuckDB's parser one that spans lines.
   const isShort = header !== undefined && header.cells.length < width;
-  const isReadable = header && (loose ? !spanningRow([header]) : !(isShort && spanning));
+  const canReadHeader = header && (loose ? !spanningRow([header]) : !(isShort && spanning));
   return {
     ...dialect,
     skipLines: firstLine - 1,
     width,
     ...((loose || (isShort && !spanning)) && { parser: spanning ? "lenient" : "lines" }),
     ...(firstLine > 2 && lineEnd === "\r\n" && { skipsCrlf: true }),
-    ...(isReadable && recognisable(header, data)),
+    ...(canReadHeader && recognisable(header, data)),
   };
 }
 
