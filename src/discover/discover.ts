@@ -123,6 +123,7 @@ export function startDiscovery(
   const sources = chooseSources(options);
   const context = {
     ...session.context(),
+    mostFooters: undefined,
     onGlueDatabase(database: string, catalogId: string | undefined) {
       // S3's client loads while Glue is asked for tables. The first listing reports one that cannot be made.
       session.aws.s3().catch(() => {});
@@ -151,7 +152,9 @@ export function startDiscovery(
     tell?.({ kind: "found", database: definition.database, table: definition.name });
     const { store, release } = takeShare();
     try {
-      const own = { keepsEtags: keepsEtags?.(definition), ...context, store };
+      // A crawl has just read every footer of the files that it listed.
+      const everyFooter = options.analyze || (definition.source === "crawl" && entry.table.listed !== undefined);
+      const own = { keepsEtags: keepsEtags?.(definition), everyFooter, ...context, store };
       const table = await snapshotTable(entry.table, session, own, options, previousCatalog);
       const files = countFiles(table.partitions);
       tell?.({ kind: "listed", database: definition.database, table: definition.name, files });
@@ -212,9 +215,7 @@ async function snapshotTable(
   const list = (wanted: SourceTable) => session.list(wanted, { maxAge, refreshSince, previous, rebuild }, context);
   const files = await (previousCatalog ? previousCatalog.relist(table, list) : list(table));
   const listing = await withFreshWindow(files, table, options, context.now);
-  // A crawl has just read every footer.
-  const everyFile = options.analyze || definition.source === "crawl";
-  const listed = await session.withFilesInspected(listing, { everyFile }, context);
+  const listed = await session.withFilesInspected(listing, context);
   // Not a spread: on Node 20 each object made in that way has a hidden class of its own, which slows all that reads it.
   if (!options.analyze) return Object.assign({}, listed, name);
   const { analyzeTable } = await import("./metadata/parquet/analyze.ts");

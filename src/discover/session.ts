@@ -13,7 +13,7 @@ import { createStore } from "../storage/create-store.ts";
 import type { Store } from "../storage/store.ts";
 import { type CachedListOptions, listCached } from "./listing/cached-listing.ts";
 import { learnAvroSchemas } from "./metadata/avro-headers.ts";
-import { type FileTypeOptions, learnFileTypes } from "./metadata/parquet/file-types.ts";
+import { learnFileTypes } from "./metadata/parquet/file-types.ts";
 import { checkZstdEnds } from "./metadata/zstd-ends.ts";
 import { findInSources } from "./sources/find-in-sources.ts";
 import type { DiscoveryContext, SourceTable } from "./sources/source.ts";
@@ -25,6 +25,9 @@ export interface SessionOptions extends AwsOptions, SourceOptions, CacheOptions 
   readonly signal?: AbortSignal;
   readonly onProgress?: OnProgress;
 }
+
+/** About a second's worth, since someone waits for a query. A build has no such limit. */
+const MOST_FOOTERS = 1000;
 
 interface LookupOptions {
   /** Reuse what was fetched within this many milliseconds. With 0, fetch afresh and keep the answer for later. */
@@ -63,7 +66,7 @@ export class Session {
   context(): DiscoveryContext {
     const { maxFiles = DEFAULT_MAX_FILES, onProgress } = this.#options;
     const onFiles = onProgress && ((count: number) => onProgress({ kind: "files", count }));
-    return { store: this.#store, now: Date.now(), maxFiles, signal: this.#signal, onFiles };
+    return { store: this.#store, now: Date.now(), maxFiles, mostFooters: MOST_FOOTERS, signal: this.#signal, onFiles };
   }
 
   memo(locations: unknown): Promise<Memo> {
@@ -71,15 +74,11 @@ export class Session {
   }
 
   /** The table with its Avro files' schemas, and its Parquet files' types where that is worth it. Throws if a zstd file is cut off. */
-  async withFilesInspected(
-    table: TableSnapshot,
-    options: FileTypeOptions,
-    context = this.context(),
-  ): Promise<TableSnapshot> {
+  async withFilesInspected(table: TableSnapshot, context = this.context()): Promise<TableSnapshot> {
     const locations = [table.definition.location, ...table.buckets.map(({ name }) => `s3://${name}`)];
     const memo = () => this.memo(locations);
     const checked = await checkZstdEnds(table, context, memo);
-    return learnFileTypes(await learnAvroSchemas(checked, context, memo), context, memo, options);
+    return learnFileTypes(await learnAvroSchemas(checked, context, memo), context, memo);
   }
 
   /** One table's definition, in any letter case. Live Glue is asked last, and for that table alone. */

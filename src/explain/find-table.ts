@@ -3,6 +3,7 @@ import type { StoredCatalog } from "../build/stored-catalog.ts";
 import { suggestion } from "../config/nearest.ts";
 import { type FreshOptions, withFreshWindow } from "../discover/fresh/window.ts";
 import { openSession, type Session, type SessionOptions } from "../discover/session.ts";
+import type { DiscoveryContext } from "../discover/sources/source.ts";
 import type { EmitOptions } from "../emit/options.ts";
 import { CatalogError, UsageError } from "../model/errors.ts";
 import type { CatalogTable, TableSnapshot } from "../model/snapshot.ts";
@@ -18,8 +19,10 @@ export async function listedTable(
   const session = await openSession(options);
   try {
     const { value } = await session.lookup(database, table, options);
-    const listed = await session.list(value, { maxAge: options.maxAge });
-    const snapshot = await withFileFaults(await withFreshWindow(listed, value, options, Date.now()), session);
+    // Parquet's footers would add nothing that is shown.
+    const context = { ...session.context(), mostFooters: 0 };
+    const listed = await session.list(value, { maxAge: options.maxAge }, context);
+    const snapshot = await withFileFaults(await withFreshWindow(listed, value, options, Date.now()), session, context);
     return { ...snapshot, schema: snapshot.definition.database, view: snapshot.definition.name };
   } finally {
     session.close();
@@ -27,10 +30,13 @@ export async function listedTable(
 }
 
 /** A file that would fail the table in a build is a note here, since the rest of the explanation still helps. */
-async function withFileFaults(table: TableSnapshot, session: Session): Promise<TableSnapshot> {
+async function withFileFaults(
+  table: TableSnapshot,
+  session: Session,
+  context: DiscoveryContext,
+): Promise<TableSnapshot> {
   try {
-    // Parquet's footers would add nothing that is shown.
-    return { ...table, notes: (await session.withFilesInspected(table, { mostFiles: 0 })).notes };
+    return { ...table, notes: (await session.withFilesInspected(table, context)).notes };
   } catch (error) {
     if (!(error instanceof CatalogError && error.code === "unreadable-file")) throw error;
     return {

@@ -28,6 +28,8 @@ export interface MappedFormat {
   readonly byId?: true;
   /** The build has not seen these files' types, so a query checks them as it does any small Parquet file's. */
   readonly checksTypes?: true;
+  /** The build has seen that samples of these files have the table's types. A query fails on a file that has others. */
+  readonly sampled?: true;
   /** Pairs of a column's name and the origin that takes the place of its own in these files. */
   readonly origins?: readonly (readonly [string, Origin])[];
   /** Each of these files has `deleted` rows. They are read apart, so that other files pay nothing for the deletes. */

@@ -15,9 +15,6 @@ import { valueReader } from "./read-value.ts";
 import { type Rewritten, rewrite } from "./rewrite.ts";
 import { type Lifetimes, type Metadata, Tables } from "./tables.ts";
 
-/** About a second's worth. A query that keeps more files checks their types as it reads them. */
-const MOST_FOOTERS = 1000;
-
 export interface DialectOptions {
   /** With `athena` a query has Athena's names, views and meaning. The default is `duckdb`. */
   readonly dialect?: Dialect;
@@ -43,7 +40,7 @@ export async function openRewriter(options: RewriterOptions, lifetimes: Lifetime
   const session = await openSession(options);
   const tables = new Tables(session, lifetimes);
   let opening: Promise<Evaluator> | undefined;
-  const withFilesInspected = (table: TableSnapshot) => session.withFilesInspected(table, { mostFiles: MOST_FOOTERS });
+  const withFilesInspected = (table: TableSnapshot) => session.withFilesInspected(table);
 
   function evaluator(): Promise<Evaluator> {
     session.aws.signal.throwIfAborted();

@@ -5,6 +5,7 @@ import type { EmitOptions } from "../../emit/options.ts";
 import { tableQuery } from "../../emit/views/table-query.ts";
 import { hasPartitionTime } from "../../emit/views/view-columns.ts";
 import type { Reading } from "../../model/definition.ts";
+import type { FileFormat } from "../../model/formats.ts";
 import type { CatalogTable, DataFile, Partition } from "../../model/snapshot.ts";
 import { compareKeyValues } from "../../projection/key-value.ts";
 import type { Choice } from "./choose.ts";
@@ -54,15 +55,16 @@ const digest = (value: string) => hash("sha256", value, "base64url").slice(0, ID
 function recipeOf(table: CatalogTable, given: Reading | undefined, { partitionTime }: EmitOptions): string {
   const { definition, timed } = table;
   const own = given ?? ({ format: definition.format } as Reading);
-  // What is known of Parquet files' types changes how fast they are read, and not their values.
-  const { format } = own;
-  const reading =
-    format.kind === "parquet"
-      ? { ...own, format: { ...format, fileTypes: undefined, knownFromBytes: undefined } }
-      : own;
+  const reading = { ...own, format: withoutKnownTypes(own.format) };
   const probe = { values: [], time: null, prefix: "/", files: [{ name: "probe.gz", size: 1, modified: 0 }], reading };
   const query = tableQuery({ definition, timed, partitions: [probe], buckets: [], notes: [], listedAt: 0 });
   return digest(`${hasPartitionTime(table, { partitionTime })} ${query}`);
+}
+
+/** What is known of Parquet files' types changes how fast they are read, and not their values. */
+function withoutKnownTypes(format: FileFormat): FileFormat {
+  if (format.kind === "parquet") return { ...format, fileTypes: undefined, knownFromBytes: undefined };
+  return format.kind === "mapped-parquet" ? { ...format, checksTypes: undefined, sampled: undefined } : format;
 }
 
 /** NULL comes first. */

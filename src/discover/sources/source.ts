@@ -9,6 +9,10 @@ export interface DiscoveryContext extends ListingContext {
   readonly now: number;
   /** The table's files keep their ETags, by which its mirror tells what has changed. */
   readonly keepsEtags?: boolean;
+  /** Read the footers of small Parquet files too. */
+  readonly everyFooter?: boolean | undefined;
+  /** Where more footers than this are wanted for one table, its queries check the files' types instead. */
+  readonly mostFooters?: number | undefined;
   /** Told of each database that live Glue lists, selected or not, with the account that owns the catalog. */
   readonly onGlueDatabase?: (database: string, catalogId: string | undefined) => void;
 }

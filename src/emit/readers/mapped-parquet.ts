@@ -17,9 +17,11 @@ export function mappedReader(format: MappedFormat, columns: readonly Column[]): 
       return { ...fileField(column, origin, scalar), hidden: column.hidden || origin.absent };
     });
   const fileTypes = asFileNames((type, origin) => origin.type ?? type).filter(({ hidden }) => !hidden);
-  const parquet = { kind: "parquet", ...(!format.checksTypes && { fileTypes }) } as const;
+  const { checksTypes, sampled } = format;
+  const parquet = { kind: "parquet", ...(!checksTypes && !sampled && { fileTypes }) } as const;
   const reader = parquetReader(parquet, asFileNames((type) => type) as Column[], {
     ids: format.byId && columns.map(({ origin }) => origin?.id),
+    sampled,
   });
   return {
     ...reader,

@@ -32,7 +32,8 @@ export function planValue(column: ColumnType, stored: StoredType | undefined, pl
 }
 
 function planNested(column: ColumnType, stored: StoredType | undefined, outer: Place): ValuePlan | NestedPlan {
-  const place = { ...outer, depth: outer.depth + 1 };
+  // Lists and maps have quick checks of their own.
+  const place = { ...outer, depth: outer.depth + 1, strict: outer.strict && column.kind === "struct" };
   if (column.kind === "struct" && (!stored || stored.kind === "struct")) return planStruct(column, stored, place);
   if (column.kind === "array" && (!stored || stored.kind === "array")) return planList(column, stored, place);
   if (column.kind === "map" && (!stored || stored.kind === "map")) return planMap(column, stored, place);

@@ -7,21 +7,12 @@ import { typeSql } from "../../duckdb/types.ts";
 import type { Column, ColumnType } from "../../model/columns.ts";
 import type { StoredField } from "../../model/parquet-types.ts";
 import { knownColumns } from "./parquet-known.ts";
-import { declareMember } from "./parquet-scalars.ts";
 import type { Share } from "./parquet-schema.ts";
 import { holdsStructs, spareField } from "./parquet-shapes.ts";
+import { lossyMember } from "./parquet-strict.ts";
 import type { ColumnPlan, ScanContext, ScanPlan } from "./parquet-values.ts";
 
 const ADVICE = text(" has another type in some file than it had at the build, so rebuild the catalog");
-
-/** The types that DuckDB would cast to each of these unasked, though that can change a value or a filter. */
-const LOSSY_SOURCES: Partial<Record<ColumnType["kind"], readonly Sql[]>> = {
-  float: [sql`HUGEINT`, sql`DECIMAL`],
-  double: [sql`HUGEINT`, sql`DECIMAL`, sql`FLOAT`],
-  timestamp: [sql`DATE`],
-  timestampns: [sql`DATE`],
-  timestamptz: [sql`DATE`, sql`TIMESTAMP`],
-};
 
 export function planRecheck(
   columns: readonly Column[],
@@ -57,13 +48,7 @@ function strictly(type: ColumnType, notice: string, share: Share): Sql {
       // Text could be parsed into the struct, but not into this field.
       return sql`STRUCT(${join(fields)}, ${name(spareField(type.fields))} ${only(sql`BIT`)})`;
     }
-    default: {
-      // A lossy type prefers the inner UNION, where it fits two members alike, which is an error.
-      const twins = (LOSSY_SOURCES[type.kind] ?? []).flatMap((source) => [source, source]);
-      const members = twins.map((source, at) => sql`${at === 0 ? name(notice) : sql`m${at}`} ${source}`);
-      // This one is read right, but fits no other member.
-      if (type.kind === "timestamptz") members.push(declareMember("timestamptz_ns", share));
-      return members.length > 0 ? only(typeSql(type), sql`lossy UNION(${join(members)})`) : only(typeSql(type));
-    }
+    default:
+      return only(typeSql(type), ...lossyMember(type, notice, share));
   }
 }

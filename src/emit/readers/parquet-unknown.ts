@@ -19,7 +19,7 @@ const TOO_DEEP = text(
  */
 export function planUnknown(columns: readonly Column[], context: ScanContext): ScanPlan {
   const { bytesAsText, share } = context;
-  const scalars = columns.filter(({ type, hidden }) => !hidden && isScalar(type));
+  const scalars = context.strict ? [] : columns.filter(({ type, hidden }) => !hidden && isScalar(type));
   const shared = new Map<Column, ColumnPlan>();
   const checks: Sql[] = [];
   let spare: SchemaEntry | undefined;

@@ -13,6 +13,7 @@ import {
 } from "../../model/parquet-types.ts";
 import { fromUnion, int96Mended, inUtc, type UnionOptions, unionOf } from "./parquet-scalars.ts";
 import type { SchemaEntry } from "./parquet-schema.ts";
+import { fromStrictUnion, strictUnion } from "./parquet-strict.ts";
 import type { Reader } from "./reader.ts";
 
 /** How one value is read: the type to ask DuckDB for, and what turns that into the column's type. */
@@ -35,6 +36,8 @@ export interface ScanPlan extends Pick<Reader, "scanned" | "layers"> {
 export interface ScanContext extends UnionOptions {
   /** Whether a file may have been overwritten since its types were learnt. */
   readonly mayChange?: boolean;
+  /** Files of unknown types are expected to have the table's, so a scalar of another may be refused and not converted. */
+  readonly strict?: boolean | undefined;
 }
 
 /** Where in a column a value stands, and how its scan reads. */
@@ -56,7 +59,7 @@ export const inUtcOr = (inUtcSession: Sql, otherwise: Sql) =>
   sql`CASE WHEN current_setting('TimeZone') LIKE '%UTC' THEN ${inUtcSession} ELSE ${otherwise} END`;
 
 export function planScalar(column: ScalarType, stored: StoredType | undefined, place: Place): ValuePlan {
-  if (!stored) return checked(column, place);
+  if (!stored) return place.strict ? expected(column, place) : checked(column, place);
   if (readsPlainly(column, stored, place.bytesAsText) && !isAmbiguous(column)) {
     return place.mayChange && !needsFooter(column, stored) ? checked(column, place) : plainly(column);
   }
@@ -101,6 +104,13 @@ function asCount(column: ScalarType, stored: StoredScalar, place: Place): ValueP
     type: place.share(sql`CASE WHEN ${isRecent} THEN 'TIMESTAMPTZ_NS' ELSE 'TIMESTAMPTZ' END`),
     convert: (value) => sql`CASE WHEN ${isRecent} THEN epoch_ns(${value}) WHEN ${value} IS NOT NULL THEN ${error} END`,
   };
+}
+
+function expected(column: ScalarType, place: Place): ValuePlan {
+  // Any value has a text, and no UNION takes text that the file marks as JSON.
+  if (isText(column) && place.bytesAsText) return plainly(column);
+  if (isText(column) || isAmbiguous(column)) return checked(column, place);
+  return { type: strictUnion(column, place.path, place.share), convert: (value) => fromStrictUnion(value, column) };
 }
 
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {

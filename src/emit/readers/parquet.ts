@@ -15,6 +15,8 @@ const MOST_SCALARS_IN_FULL = 32;
 interface TableFileOptions {
   /** For each column, the field id that finds it in place of its name. */
   readonly ids?: readonly (number | undefined)[] | undefined;
+  /** Samples of the files have the columns' types. */
+  readonly sampled?: boolean | undefined;
 }
 
 /**
@@ -24,14 +26,14 @@ interface TableFileOptions {
 export function parquetReader(
   format: ParquetFormat,
   columns: readonly Column[],
-  { ids }: TableFileOptions = {},
+  { ids, sampled }: TableFileOptions = {},
 ): Reader {
   const { share, write } = schemaWriter(JSON.stringify(columns));
   const scalars = columns.reduce((count, { type, hidden }) => count + (hidden ? 0 : countScalars(type)), 0);
   // Old writers do not mark strings as UTF-8, and DuckDB would then escape their bytes.
   const bytesAsText = !hasBinary(columns);
   const few = !format.fileTypes && scalars > MOST_SCALARS_IN_FULL;
-  const { plans, spare, ...parts } = planScan(format, columns, { bytesAsText, few, share });
+  const { plans, spare, ...parts } = planScan(format, columns, { bytesAsText, few, share, strict: sampled });
 
   const entries = new Map<string, SchemaEntry>();
   for (const [index, plan] of plans.entries()) {
@@ -43,7 +45,9 @@ export function parquetReader(
     while (entries.has(key)) key += "_";
     entries.set(key, spare ?? { alias: "none", type: sql`BOOLEAN` });
   }
-  const schema = write(entries, ids ? sql`INT` : sql`TEXT`, format.recheck === "types" ? sql`"NULL"` : sql`TEXT`);
+  // A strict UNION takes no text, not even a NULL.
+  const isStrict = sampled || format.recheck === "types";
+  const schema = write(entries, ids ? sql`INT` : sql`TEXT`, isStrict ? sql`"NULL"` : sql`TEXT`);
 
   const options = [sql`filename = true, hive_partitioning = false`];
   if (bytesAsText) options.push(sql`binary_as_string = true`);

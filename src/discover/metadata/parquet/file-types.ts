@@ -31,13 +31,6 @@ const MOST_READINGS = 50;
 /** Who cannot read each of these codecs. */
 const UNREADABLE_CODECS: Readonly<Record<string, string>> = { LZ4: "DuckDB before 2.0", LZO: "DuckDB" };
 
-export interface FileTypeOptions {
-  /** Read the footers of small files too. */
-  readonly everyFile?: boolean;
-  /** Where more files than this are to be read, none is. */
-  readonly mostFiles?: number;
-}
-
 /** What a footer means for the file's table. */
 interface Verdict {
   /** The columns that cannot be read plainly, as JSON. */
@@ -50,15 +43,15 @@ type Located = readonly [Partition, DataFile];
 /** Gives Parquet partitions a reading with their files' types, where that helps. A footer that cannot be read fails nothing. */
 export async function learnFileTypes(
   table: TableSnapshot,
-  context: Pick<DiscoveryContext, "store" | "signal">,
+  context: DiscoveryContext,
   openMemo: () => Promise<Memo>,
-  { everyFile, mostFiles = Number.POSITIVE_INFINITY }: FileTypeOptions,
 ): Promise<TableSnapshot> {
   const { definition } = table;
+  const { everyFooter, mostFooters = Number.POSITIVE_INFINITY } = context;
   const open = table.partitions.filter(({ reading, files }) => {
     const { format } = reading ?? definition;
     if (format.kind !== "parquet" || files.length === 0) return false;
-    return !format.fileTypes || (everyFile && format.knownFromBytes !== undefined);
+    return !format.fileTypes || (everyFooter && format.knownFromBytes !== undefined);
   });
   const verdicts = new Map<DataFile, Verdict | undefined>();
   const reads = optionalReads(context.signal);
@@ -85,11 +78,11 @@ export async function learnFileTypes(
     const wanted = open.flatMap((partition) =>
       partition.files.filter(({ size }) => size >= bytes).map((file): Located => [partition, file]),
     );
-    if (wanted.length <= mostFiles) await reads.each(wanted, read);
+    if (wanted.length <= mostFooters) await reads.each(wanted, read);
   }
 
   await reads.each(samplesOf(open, definition.columns), read);
-  const readAll = everyFile || [...verdicts.values()].some((verdict) => verdict?.needed);
+  const readAll = everyFooter || [...verdicts.values()].some((verdict) => verdict?.needed);
   await readFrom(readAll ? 0 : LARGE_FILE_BYTES);
   if (verdicts.size === 0) return table;
 

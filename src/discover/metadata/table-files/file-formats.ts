@@ -47,8 +47,9 @@ interface FileFormats {
 }
 
 const BY_NAME: MappedFormat = { kind: "mapped-parquet" };
+const BY_ID: MappedFormat = { ...BY_NAME, byId: true };
 const FOOTER_BYTES = 64 * 1024;
-/** A table of up to this many files has every footer checked, which takes a first build about half a second. */
+/** Up to this many small files have every footer checked, which takes a first build about half a second. */
 const FEW_FILES = 500;
 const WITHOUT_FOOTERS = "Without footers, queries check each file's types, and filter large files more slowly.";
 
@@ -64,18 +65,14 @@ export async function fileFormats(
   return { usual: BY_NAME, own: new Map(await pMap(files, read, { concurrency: READS_AT_ONCE })), notes: [] };
 }
 
-/**
- * For columns that go by name, the rule of any Parquet table: a query checks the types of a small file, and the build
- * those of a large one. Nothing where a query could not check some column.
- */
+/** For columns that go by name, the rule of any Parquet table. Nothing where a query could not check some column. */
 async function bySize(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
-  if (fields.some(({ type }) => listDepth(type) > MOST_CHECKED_LISTS)) return undefined;
+  if (!queriesCanCheck(fields)) return undefined;
   const own = new Map<TableFile, MappedFormat>();
   const reads = optionalReads(context.signal);
-  await reads.each(
-    files.filter(({ size }) => size >= LARGE_FILE_BYTES),
-    async (file) => void own.set(file, await formatOf(file, fields, context)),
-  );
+  await reads.each(worthReading(files, context), async (file) => {
+    own.set(file, await formatOf(file, fields, context));
+  });
   return {
     usual: { ...BY_NAME, checksTypes: true as const },
     own,
@@ -85,20 +82,39 @@ async function bySize(files: readonly TableFile[], fields: readonly SchemaField[
 
 /** For columns that go by field id. Nothing where some file is not as the metadata promises. */
 async function bySamples(files: readonly TableFile[], fields: readonly SchemaField[], context: MetadataContext) {
+  const conforming = new Set<TableFile>();
   let allConform = true;
   async function check(file: TableFile): Promise<void> {
-    if (allConform && !conforms(file, await storedFields(file, context), fields)) allConform = false;
+    if (!allConform) return;
+    if (conforms(file, await storedFields(file, context), fields)) conforming.add(file);
+    else allConform = false;
   }
+  const unchecked = (some: readonly TableFile[]) => some.filter((file) => !conforming.has(file));
+
   // No query can tell a file without field ids from one of NULLs. So where the metadata does not, the footer must.
   const uncounted = files.filter(({ isCounted }) => !isCounted);
   await pMap(uncounted, check, { concurrency: READS_AT_ONCE });
   const reads = optionalReads(context.signal);
-  await reads.each(samplesOf(files.filter(({ isCounted }) => isCounted)), check);
+  const large = worthReading(files, context);
+  await reads.each(unchecked(large), check);
+  const rest = unchecked(files);
+  await reads.each(rest.length > FEW_FILES && queriesCanCheck(fields) ? samplesOf(rest) : rest, check);
   if (!allConform) return undefined;
 
   const notes = reads.noted([], "footers-unread", WITHOUT_FOOTERS);
-  const usual: MappedFormat = { ...BY_NAME, byId: true, ...(notes.length > 0 && { checksTypes: true }) };
-  return { usual, own: new Map(), notes };
+  if (conforming.size === files.length) return { usual: BY_ID, own: new Map(), notes };
+  const usual: MappedFormat = notes.length > 0 ? { ...BY_ID, checksTypes: true } : { ...BY_ID, sampled: true };
+  return { usual, own: new Map(large.filter((file) => conforming.has(file)).map((file) => [file, BY_ID])), notes };
+}
+
+const queriesCanCheck = (fields: readonly SchemaField[]) =>
+  fields.every(({ type }) => listDepth(type) <= MOST_CHECKED_LISTS);
+
+/** The large files, since a query that checks a file's types skips none of its row groups. */
+function worthReading(files: readonly TableFile[], context: MetadataContext): readonly TableFile[] {
+  const { everyFooter, mostFooters = Number.POSITIVE_INFINITY } = context;
+  const wanted = everyFooter ? files : files.filter(({ size }) => size >= LARGE_FILE_BYTES);
+  return wanted.length <= mostFooters ? wanted : [];
 }
 
 /**
@@ -106,7 +122,6 @@ async function bySamples(files: readonly TableFile[], fields: readonly SchemaFie
  * another kind of name: `part-00000-f79c.snappy.parquet` is `x-x-x.x.x`.
  */
 function samplesOf(files: readonly TableFile[]): readonly TableFile[] {
-  if (files.length <= FEW_FILES) return files;
   const writers = groupBy(files, ({ path, commit, constants }) => {
     const shape = path.slice(path.lastIndexOf("/") + 1).replace(/[a-z\d]+/gi, "x");
     return `${commit} ${shape} ${[...(constants?.keys() ?? [])]}`;
