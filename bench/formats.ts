@@ -6,7 +6,7 @@ import { discover } from "../src/discover/discover.ts";
 import { toSql, withoutSetup } from "../src/emit/catalog/script.ts";
 import { openDuckDB, quote } from "../test/support/duckdb.ts";
 import { tableRecord } from "../test/support/glue-records.ts";
-import { count, ratio } from "./harness/measure.ts";
+import { count, mediansInTurn, ratio } from "./harness/measure.ts";
 import type { Suite } from "./suite.ts";
 
 const FILES = 8;
@@ -138,12 +138,8 @@ const formatCases = (bench) =>
       const db = await openDuckDB();
       try {
         const files = await prepare(db, bench.folder(), rows, format);
-        const [views, plains] = [[], []];
-        for (let run = 0; run < RUNS; run++) {
-          views.push(await scan(db, "bench.t"));
-          plains.push(await scan(db, format.plain(files)));
-        }
-        const [view, plain] = [views, plains].map((runs) => runs.sort((a, b) => a.ms - b.ms)[RUNS >> 1]);
+        const scans = { view: () => scan(db, "bench.t"), plain: () => scan(db, format.plain(files)) };
+        const { view, plain } = await mediansInTurn(scans, RUNS);
         if (!isDeepStrictEqual(view.result, plain.result)) throw new Error(`${name}: the view gives other values.`);
         const title = `${name}, ${count(rows)} rows: CPU of the view over DuckDB's reader`;
         return { name: title, atMost: format.atMost, ...ratio({ view, plain }) };

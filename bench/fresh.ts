@@ -2,7 +2,7 @@
 import assert from "node:assert/strict";
 import { duckdbCli, duckdbPrefix } from "../test/interop/support/duckdb-cli.ts";
 import { describeTable, ROWS_IN_FILE, startLake } from "./harness/lake.ts";
-import { count, ratio, timed } from "./harness/measure.ts";
+import { count, mediansInTurn, ratio, timed } from "./harness/measure.ts";
 import type { Suite } from "./suite.ts";
 
 const DAY = 86_400_000;
@@ -19,20 +19,18 @@ const suite: Suite = (bench) => {
     async function compare({ values: [year, month, day, hour], files }) {
       const query = `SET threads = 64; SELECT count(c0)::INT AS rows FROM db.t
         WHERE year = ${year} AND month = ${month} AND day = ${day} AND hour = ${hour}`;
-      const samples = { fresh: [], snapshot: [] };
-      const lists = {};
-      for (let turn = 0; turn < TURNS; turn++) {
-        for (const [name, database] of Object.entries(catalogs)) {
-          await lake.takeCounts();
-          const sample = await timed(() => duckdbCli(query, { database, secret: lake.secretSql }));
-          assert.deepEqual(sample.result, [{ rows: files * ROWS_IN_FILE }]);
-          lists[name] = (await lake.takeCounts()).ListObjectsV2 ?? 0;
-          samples[name].push(sample);
-        }
-      }
-      const middle = (all) => all.sort((a, b) => a.ms - b.ms)[TURNS >> 1];
-      const { value, detail } = ratio({ fresh: middle(samples.fresh), snapshot: middle(samples.snapshot) });
-      return { value, detail: `${detail}; ${lists.fresh} LIST` };
+      const measure = (database) => async () => {
+        await lake.takeCounts();
+        const sample = await timed(() => duckdbCli(query, { database, secret: lake.secretSql }));
+        assert.deepEqual(sample.result, [{ rows: files * ROWS_IN_FILE }]);
+        return { ...sample, lists: (await lake.takeCounts()).ListObjectsV2 ?? 0 };
+      };
+      const times = await mediansInTurn(
+        { fresh: measure(catalogs.fresh), snapshot: measure(catalogs.snapshot) },
+        TURNS,
+      );
+      const { value, detail } = ratio(times);
+      return { value, detail: `${detail}; ${times.fresh.lists} LIST` };
     }
 
     const { partitions } = describeTable(spec);

@@ -6,13 +6,15 @@ import { duckdbCli } from "../test/interop/support/duckdb-cli.ts";
 import { startPyiceberg } from "../test/interop/support/pyiceberg.ts";
 import { startIcebergTrino } from "../test/interop/support/trino-iceberg.ts";
 import { CREDENTIALS, DEFAULT_REGION } from "../test/support/fake-aws/settings.ts";
-import { amountAt, dayText, deletedIn, startIcebergLake } from "./harness/iceberg-lake.ts";
-import { count, duration, median, once, ratio } from "./harness/measure.ts";
+import { amountAt, dayText, deletedIn, startIcebergLake, VARIETY } from "./harness/iceberg-lake.ts";
+import { count, duration, median, mediansInTurn, middleOf, once, ratio, timed } from "./harness/measure.ts";
 import { glueDuckdb } from "./harness/programs.ts";
 import type { Suite } from "./suite.ts";
 
 const WARM_UPS = 3;
 const WARM_RUNS = 5;
+const SCAN_RUNS = 5;
+const DAY_RUNS = 15;
 const CLOCK = "SELECT epoch_ms(now()) AS at";
 
 const totals = (table, where = "true") =>
@@ -20,8 +22,8 @@ const totals = (table, where = "true") =>
 const onDay = (day) => `ts >= TIMESTAMP '${dayText(day)} 00:00:00' AND ts < TIMESTAMP '${dayText(day + 1)} 00:00:00'`;
 
 /** What `totals` gives over so many files, of which the first `withDeletes` have lost some rows. */
-function totalsOf(files, rows, withDeletes = 0) {
-  const sum = (positions) => positions.reduce((total, position) => total + amountAt(position), 0);
+function totalsOf(files, rows, withDeletes = 0, variety = VARIETY.repeating) {
+  const sum = (positions) => positions.reduce((total, position) => total + amountAt(position, variety), 0);
   const deleted = Array.from({ length: withDeletes }, (_, file) => deletedIn(file, rows)).flat();
   const whole = sum(Array.from({ length: rows }, (_, position) => position));
   return [{ rows: files * rows - deleted.length, total: files * whole - sum(deleted) }];
@@ -32,8 +34,6 @@ async function checked(work, expected, runs = undefined) {
   assert.deepEqual(sample.result, expected);
   return sample;
 }
-
-const middleOf = (times) => ({ ms: times.toSorted((a, b) => a - b)[times.length >> 1] });
 
 const suite: Suite = (bench) => {
   /** Builds a catalog of one table. `query` times a statement on it, after the set-up that `setup` prints. */
@@ -51,9 +51,9 @@ const suite: Suite = (bench) => {
       const rows = await run(statements.map((statement) => `${statement}; ${CLOCK};`).join("\n"));
       const ends = rows.filter((_, at) => at % 2 === 1).map(({ at }) => at);
       for (const row of rows.filter((_, at) => at % 2 === 0)) assert.deepEqual(row, expected);
-      return middleOf(ends.slice(1).map((end, at) => end - ends[at]));
+      return middleOf(ends.slice(1).map((end, at) => ({ ms: end - ends[at] })));
     }
-    return { first, rebuild, query, inTurn };
+    return { first, rebuild, run, query, inTurn };
   }
 
   const shape = { days: bench.scaled(500, 8), filesInDay: 200, rows: 100 };
@@ -84,7 +84,7 @@ const suite: Suite = (bench) => {
     for (let run = 0; run < WARM_UPS; run++) await ask(day);
     const again = await checked(() => ask(day), expected);
     const times = [];
-    for (const other of otherDays) times.push((await checked(() => ask(other), expected, 1)).ms);
+    for (const other of otherDays) times.push(await checked(() => ask(other), expected, 1));
     const row = (work, theirs, ours) => ({
       name: `${title}: ${work}, beside ${rival}`,
       atLeast: 5,
@@ -158,25 +158,28 @@ const suite: Suite = (bench) => {
   }
 
   /** The same files with and without deletes, in a catalog each. The last day has none. */
-  async function deletesCase({ days, filesInDay, rows }) {
-    const lake = await startIcebergLake(bench, { days, filesInDay, rows, deletes: true });
-    const catalogs = { clean: await build(lake, "clean"), deleted: await build(lake, "deleted") };
+  async function deletesCase({ days, filesInDay, rows, values = "repeating" }) {
+    const variety = VARIETY[values];
+    const lake = await startIcebergLake(bench, { days, filesInDay, rows, variety, deletes: true });
+    const catalogs = { deleted: await build(lake, "deleted"), clean: await build(lake, "clean") };
+    async function deletedOverClean(where, files, withDeletes, runs) {
+      const scan = (table) => () => timed(() => catalogs[table].run(totals(table, where)));
+      const times = await mediansInTurn({ deleted: scan("deleted"), clean: scan("clean") }, runs);
+      assert.deepEqual(times.deleted.result, totalsOf(files, rows, withDeletes, variety));
+      assert.deepEqual(times.clean.result, totalsOf(files, rows, 0, variety));
+      return ratio(times);
+    }
     const [files, withDeletes] = [days * filesInDay, (days - 1) * filesInDay];
-    const scans = {
-      deleted: await catalogs.deleted.query(totals("deleted"), totalsOf(files, rows, withDeletes)),
-      clean: await catalogs.clean.query(totals("clean"), totalsOf(files, rows)),
-    };
-    const lastDay = (table) => catalogs[table].query(totals(table, onDay(days - 1)), totalsOf(filesInDay, rows));
-    const name = `${count(files)} files of ${count(rows)} rows, ${count(withDeletes * Math.floor(rows / 100))} deleted`;
+    const deleted = withDeletes * Math.floor(rows / 100);
+    const name = `${count(files)} files of ${count(rows)} rows with ${values} values, ${count(deleted)} deleted`;
+    const scan = await deletedOverClean("true", files, withDeletes, SCAN_RUNS);
+    const lastDay = await deletedOverClean(onDay(days - 1), filesInDay, 0, DAY_RUNS);
     return [
-      { name: `${name}: a scan`, atMost: 1.5, ...ratio(scans) },
-      {
-        name: `${name}: a day without any`,
-        atMost: 1.1,
-        ...ratio({ deleted: await lastDay("deleted"), clean: await lastDay("clean") }),
-      },
+      { name: `${name}: a scan`, atMost: 1.5, ...scan },
+      { name: `${name}: a day without any`, atMost: 1.1, ...lastDay },
     ];
   }
+  const largeFiles = { days: bench.scaled(21, 2), filesInDay: 10, rows: 500_000 };
 
   return [
     { name: "build", run: buildCase },
@@ -185,10 +188,8 @@ const suite: Suite = (bench) => {
     { name: "half-days", run: () => variantCase("each file spans half a day", { partsOfDay: 2 }) },
     { name: "many-rows", run: () => variantCase("manifests state a million rows a file", { statedRows: 1e6 }) },
     { name: "deletes-small-files", run: () => deletesCase({ days: bench.scaled(20, 2), filesInDay: 50, rows: 2000 }) },
-    {
-      name: "deletes-large-files",
-      run: () => deletesCase({ days: bench.scaled(21, 2), filesInDay: 10, rows: 500_000 }),
-    },
+    { name: "deletes-large-files", run: () => deletesCase({ ...largeFiles, values: "distinct" }) },
+    { name: "deletes-repeating-values", run: () => deletesCase(largeFiles) },
   ];
 };
 

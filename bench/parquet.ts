@@ -10,7 +10,7 @@ import { openDuckDB, quote } from "../test/support/duckdb.ts";
 import { tableRecord } from "../test/support/glue-records.ts";
 import { startAwsProcess } from "./harness/aws-process.ts";
 import { withBuild } from "./harness/lake.ts";
-import { count, ratio, timed } from "./harness/measure.ts";
+import { count, mediansInTurn, ratio, timed } from "./harness/measure.ts";
 import type { Suite } from "./suite.ts";
 
 const RUNS = 9;
@@ -70,14 +70,12 @@ async function prepare(db, folder, rows, files, written) {
   return `read_parquet([${paths.map(quote)}])`;
 }
 
-/** The median cost of a query over the view, over that of the same query over the plain reader. They take turns. */
+/** The median cost of a query over the view, over that of the same query over the plain reader. */
 async function compare(name, measure, plainReader) {
-  const runs = { view: [], plain: [] };
-  for (let run = 0; run < RUNS; run++) {
-    for (const [side, from] of Object.entries({ view: "bench.t", plain: plainReader }))
-      runs[side].push(await measure(from));
-  }
-  const [view, plain] = [runs.view, runs.plain].map((all) => all.sort((a, b) => a.ms - b.ms)[RUNS >> 1]);
+  const { view, plain } = await mediansInTurn(
+    { view: () => measure("bench.t"), plain: () => measure(plainReader) },
+    RUNS,
+  );
   if (!isDeepStrictEqual(view.result, plain.result)) throw new Error(`${name}: the view gives other values.`);
   return { name: `${name} of the view over DuckDB's reader`, atMost: 1.3, ...ratio({ view, plain }) };
 }

@@ -14,8 +14,14 @@ const specs = [[part(1, "day", "ts_day", { type: "int", logicalType: "date" })]]
 
 export const dayText = (day) => new Date((FIRST_DAY + day) * 86_400_000).toISOString().slice(0, 10);
 
+/** How many amounts and times of day there are. Values that repeat leave a scan almost nothing to fetch or decode. */
+export const VARIETY = {
+  repeating: { amounts: 1000, times: 1440 },
+  distinct: { amounts: 1_000_003, times: 86_400_000 },
+};
+
 /** `amount` in a file's row. */
-export const amountAt = (position) => (position * 7919) % 1000;
+export const amountAt = (position, { amounts }) => (position * 7919) % amounts;
 
 /** One row in each hundred of a file, at random. */
 export const deletedIn = (file, rows) =>
@@ -31,7 +37,9 @@ async function parquetOf(connection, folder, query, ids) {
  * Runs in the server's process. Each day has a manifest, and each file spans one of its `partsOfDay`. Every day but the last
  * has deletes, if the table has any.
  */
-export async function populate(aws, { folder, days, filesInDay, rows, deletes, partsOfDay = 1, statedRows = rows }) {
+export async function populate(aws, shape) {
+  const { folder, days, filesInDay, rows, deletes, partsOfDay = 1, statedRows = rows } = shape;
+  const { amounts, times } = shape.variety ?? VARIETY.repeating;
   const root = `s3://${BUCKET}/events`;
   const writer = icebergWriter({ root, put: aws.put, schemas, specs });
   const [data, deleting] = [[], []];
@@ -41,10 +49,11 @@ export async function populate(aws, { folder, days, filesInDay, rows, deletes, p
       for (let at = 0; at < partsOfDay; at++) {
         const length = MICROS_PER_DAY / BigInt(partsOfDay);
         const start = BigInt(FIRST_DAY + day) * MICROS_PER_DAY + BigInt(at) * length;
-        const query = `SELECT make_timestamp(${start}) + to_minutes(range * ${1440 / partsOfDay} // ${rows}) AS ts,
-          range * 7919 % 1000 AS amount, 'user-' || range % 7 AS name FROM range(${rows})`;
+        const tick = MICROS_PER_DAY / BigInt(times);
+        const query = `SELECT make_timestamp(${start} + range * ${times / partsOfDay} // ${rows} * ${tick}) AS ts,
+          range * 7919 % ${amounts} AS amount, 'user-' || range % 7 AS name FROM range(${rows})`;
         const body = await parquetOf(connection, folder, query, "ts: 1, amount: 2, name: 3");
-        parts.push({ body, bounds: { 1: [start, start + length - 1n], 2: [0n, 999n] } });
+        parts.push({ body, bounds: { 1: [start, start + length - 1n], 2: [0n, BigInt(amounts - 1)] } });
       }
       const partition = [FIRST_DAY + day];
       const stored = (name, bytes) => {

@@ -11,7 +11,18 @@ export async function median(work, runs = 5) {
   for (let spent = 0; samples.length % 2 === 0 || (samples.length < runs && spent < 2500); spent += samples.at(-1).ms) {
     samples.push(await timed(work));
   }
-  return samples.sort((a, b) => a.ms - b.ms)[samples.length >> 1];
+  return middleOf(samples);
+}
+
+export const middleOf = (samples) => samples.toSorted((a, b) => a.ms - b.ms)[samples.length >> 1];
+
+/** By name, the median `{ ms }` that each of `measures` gives. They take turns, so that a drift in the machine's speed touches all. */
+export async function mediansInTurn(measures, runs) {
+  const sides = Object.entries(measures).map(([name, measure]) => ({ name, measure, samples: [] }));
+  for (let run = 0; run < runs; run++) {
+    for (const { measure, samples } of sides) samples.push(await measure());
+  }
+  return Object.fromEntries(sides.map(({ name, samples }) => [name, middleOf(samples)]));
 }
 
 /** Does the work on the first call, and gives the same result to later ones. */
