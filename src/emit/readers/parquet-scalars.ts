@@ -108,6 +108,11 @@ export function int96Mended(time: Sql): Sql {
   return sql`CASE WHEN ${isMisread(time)} THEN ${time} + ${half} + ${half} ELSE ${time} END`;
 }
 
+/** `value`, or an error where `time` looks like a misread INT96. `refusal` raises it, given the file's type. */
+export function unlessMisread(time: Sql, value: Sql, refusal: (fileType: Sql) => Sql): Sql {
+  return sql`CASE WHEN ${isMisread(time)} THEN ${refusal(text("an INT96 after the year 287,564"))} ELSE ${value} END`;
+}
+
 /** A cast between zoned and plain timestamps would follow the session's time zone. */
 export function inUtc(instant: Sql, kind: string): Sql {
   const micros = sql`epoch_us(${instant})`;
@@ -255,9 +260,7 @@ export function fromUnion(union: Sql, type: ScalarType, options: UnionOptions, r
   const to = typeSql(type);
   const fileType = sql`rtrim(union_tag(${union}), ${text(TAG_END)})`;
   const arm = (from: string, value: Sql) => {
-    const misread = refusal(text("an INT96 after the year 287,564"));
-    const sound =
-      from === "timestamp" ? sql`CASE WHEN ${isMisread(member(union, from))} THEN ${misread} ELSE ${value} END` : value;
+    const sound = from === "timestamp" ? unlessMisread(member(union, from), value, refusal) : value;
     return sql`WHEN ${hasTag(union, from)} THEN ${sound}`;
   };
 

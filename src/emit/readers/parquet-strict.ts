@@ -3,7 +3,7 @@
 import { join, name, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { typeSql } from "../../duckdb/types.ts";
 import type { ColumnType } from "../../model/columns.ts";
-import { declareMember, member, memberName } from "./parquet-scalars.ts";
+import { declareMember, member, memberName, unlessMisread } from "./parquet-scalars.ts";
 import type { Share } from "./parquet-schema.ts";
 
 const ADVICE = text(" has another type in some file than in the table; a build with --analyze converts or names it");
@@ -24,8 +24,10 @@ export function strictUnion(type: ColumnType, path: string, share: Share): Sql {
   return sql`UNION(${join([...members, ...lossyMember(type, notice, share)])})`;
 }
 
-export function fromStrictUnion(union: Sql, type: ColumnType): Sql {
+/** The value of a `strictUnion(type)`. `refusal` raises an error, given the file's type. */
+export function fromStrictUnion(union: Sql, type: ColumnType, refusal: (fileType: Sql) => Sql): Sql {
   const own = member(union, "own");
+  if (type.kind === "timestamp") return unlessMisread(own, own, refusal);
   if (type.kind !== "timestamptz") return own;
   return sql`coalesce(${own}, ${member(sql`(${union}).lossy`, "timestamptz_ns")}::TIMESTAMPTZ)`;
 }

@@ -110,7 +110,10 @@ function expected(column: ScalarType, place: Place): ValuePlan {
   // Any value has a text, and no UNION takes text that the file marks as JSON.
   if (isText(column) && place.bytesAsText) return plainly(column);
   if (isText(column) || isAmbiguous(column)) return checked(column, place);
-  return { type: strictUnion(column, place.path, place.share), convert: (value) => fromStrictUnion(value, column) };
+  return {
+    type: strictUnion(column, place.path, place.share),
+    convert: (value) => fromStrictUnion(value, column, (fileType) => refusal(column, fileType, place)),
+  };
 }
 
 function checked(column: ScalarType, place: Place, stored?: StoredType): ValuePlan {

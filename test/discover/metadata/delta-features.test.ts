@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { DOUBLE, enlarged, int96File, parquetBytes } from "../../emit/readers/parquet-files.ts";
+import { DOUBLE, enlarged, int96File, parquetBytes, timestamp } from "../../emit/readers/parquet-files.ts";
 import { deletionVector, framed } from "../../support/deletion-vectors.ts";
 import { duckdb, quote } from "../../support/duckdb.ts";
 import { savedCatalog, writeFiles } from "../sources/glue/catalog.ts";
@@ -17,7 +17,7 @@ function z85(bytes) {
   return Array.from({ length: whole.length / 4 }, (_, word) => digitsAt(word * 4).join("")).join("");
 }
 
-const build = (delta) => savedCatalog([deltaRecord("t", delta.root)]);
+const build = (delta, options = {}) => savedCatalog([deltaRecord("t", delta.root)], options);
 const mapped = (id, name, type) => ({
   name,
   type,
@@ -104,7 +104,7 @@ describe.each([
   ["that is mapped by id", "id"],
 ])("in a table %s", (_, mode) => {
   /** A table of one file, whose column `v` is the table's only one. Its first row may be deleted. */
-  async function tableOf(type, bytes) {
+  async function tableOf(type, bytes, options = {}) {
     const delta = await deltaTable();
     writeFiles(delta.root, { a: bytes });
     const vector = deletionVector([0]);
@@ -118,7 +118,7 @@ describe.each([
     const metadata = { "delta.columnMapping.id": 1, "delta.columnMapping.physicalName": "v" };
     const schema = metaData([{ name: "v", type, metadata }], [], { "delta.columnMapping.mode": mode });
     delta.commit(0, protocol(["columnMapping", "deletionVectors", "timestampNtz"]), schema, { add });
-    return build(delta);
+    return build(delta, options);
   }
   const sizes = [
     ["small", (bytes) => bytes],
@@ -129,6 +129,13 @@ describe.each([
     const catalog = await tableOf("long", resized(parquetBytes({ v: [DOUBLE, [1, 2.5]] })));
     await onEachEngine(catalog, async (rows) => {
       await expect(rows("FROM db.t")).rejects.toThrow("t/a: column v is bigint, but the file has double");
+    });
+  });
+
+  test("--analyze reads a small file's timestamp under bigint, as the error advises", async () => {
+    const bytes = parquetBytes({ v: [timestamp("MILLIS", false), [5n, 7n]] });
+    await onEachEngine(await tableOf("long", bytes, { analyze: true }), async (rows) => {
+      expect(await rows("SELECT max(v) AS v FROM db.t")).toEqual([{ v: "7" }]);
     });
   });
 

@@ -1,9 +1,7 @@
 // Tables with too many small files for the build to read every footer.
-import { randomUUID } from "node:crypto";
-import { linkSync, readFileSync, statSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { readFileSync, statSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { enlarged } from "../../emit/readers/parquet-files.ts";
+import { enlarged, int96File } from "../../emit/readers/parquet-files.ts";
 import { field, listOf, part, struct } from "../../support/iceberg-writer.ts";
 import { onEachEngine } from "./each-engine.ts";
 import { icebergTable } from "./iceberg-table.ts";
@@ -17,14 +15,8 @@ const fileOf = (table, day, select, fields = undefined) =>
   table.data(`SELECT ${day} AS day, * FROM (${select})`, { fields, partition: [day], bounds: { 1: [day, day] } });
 
 /** A manifest of one commit: `files` amid copies of `filler`, where no sample falls. */
-function amid(table, filler, files) {
-  const copies = Array.from({ length: FILLERS }, () => {
-    const path = join(dirname(filler.path), `${randomUUID()}.parquet`);
-    linkSync(filler.path, path);
-    return { ...filler, path };
-  });
-  return table.manifest(copies.toSpliced(FILLERS / 2, 0, ...files));
-}
+const amid = (table, filler, files) =>
+  table.manifest(table.copies(filler, FILLERS).toSpliced(FILLERS / 2, 0, ...files));
 
 const UUID = "f79c3e09-677c-4bbd-a479-3f349cb785e7";
 /** Iceberg's type, a value, and that value as text. */
@@ -154,6 +146,16 @@ test("a timestamp that one file marks otherwise is an error until --analyze read
     expect(await rows(`SELECT day FROM db.t WHERE day = 1 AND plain = ${plain} AND zoned = ${zoned}`)).toEqual([
       { day: 1 },
     ]);
+  });
+});
+
+test("an INT96 for the year 290,000, which DuckDB misreads, is an error", async () => {
+  const table = await icebergTable({ schemas: [[DAY, field(2, "v", "timestamp")]], specs });
+  const row = "SELECT TIMESTAMP '2026-03-14' AS v";
+  const odd = await fileOf(table, 1, row);
+  writeFileSync(odd.path, int96File([[-105_862_232, -32_509_551_616_000n]], 2));
+  await onEachEngine(await table.build([amid(table, await fileOf(table, 0, row), [odd])]), async (rows) => {
+    await expect(rows("SELECT v FROM db.t WHERE day = 1")).rejects.toThrow(`${odd.path}: column v is timestamp`);
   });
 });
 

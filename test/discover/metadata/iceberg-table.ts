@@ -1,6 +1,6 @@
 // Local Iceberg tables, written file by file. The interop suite reads ones that other programs wrote.
 import { randomUUID } from "node:crypto";
-import { mkdirSync, statSync, writeFileSync } from "node:fs";
+import { linkSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { puffinFile } from "../../support/deletion-vectors.ts";
 import { duckdb, quote, scratch } from "../../support/duckdb.ts";
@@ -43,6 +43,13 @@ export async function icebergTable({ root = join(scratch(), "t"), ...options }) 
     ...writer,
     root,
     data,
+    /** So many more files with the contents of this one. */
+    copies: (file, length) =>
+      Array.from({ length }, () => {
+        const path = newPath("parquet");
+        linkSync(file.path, path);
+        return { ...file, path };
+      }),
     /** `targets` are pairs of a data file and its deleted positions. */
     positionDeletes(targets, entry = {}) {
       const selects = targets.map(

@@ -47,14 +47,14 @@ export function parquetBytes(columns, options = {}) {
 }
 
 /** A file of INT96 times, each a Julian day and nanoseconds. The writer has no such type, so 12 plain bytes are retyped. */
-export function int96File(times) {
+export function int96File(times, fieldId = undefined) {
   const values = times.map(([day, nanoseconds]) => {
     const bytes = Buffer.alloc(12);
     bytes.writeBigInt64LE(nanoseconds);
     bytes.writeInt32LE(day, 8);
     return bytes;
   });
-  const type = scalar({ type: "FIXED_LEN_BYTE_ARRAY", type_length: 12 });
+  const type = scalar({ type: "FIXED_LEN_BYTE_ARRAY", type_length: 12, field_id: fieldId });
   const bytes = parquetBytes({ v: [type, values] }, { statistics: false });
   const footer = bytes.subarray(-8 - bytes.readUInt32LE(bytes.length - 8));
   // In Thrift's compact form, a first field that holds the type 7 or 3.
