@@ -19,8 +19,13 @@ const COLUMNS = {
   iso: ["string", `strftime(${TIME}, '%Y-%m-%dT%H:%M:%SZ')`],
   amount: ["string", "(i % 100000)::VARCHAR"],
   payload: ["string", `'{"user":{"id":' || i % 500 || ',"plan":"p' || i % 4 || '"},"page":"/item/' || i || '"}'`],
+  receipt: ["string", `'{"id":' || i || ',"total":' || i % 9973 / 100 || ',"coupon":null,"currency":"EUR"}'`],
+  url: ["string", "'https://shop' || i % 7 || '.example.com/item/' || i % 40000 || '?source=s' || i % 11"],
   tags: ["array<string>", "['t' || i % 5, 'u' || i % 7]"],
 };
+
+/** A query that differs only in the function that reads JSON. */
+const ofJson = (query: string) => [query, query.replaceAll("json_extract_scalar", "json_extract_string")];
 
 /** Athena's SQL, then DuckDB's. */
 const QUERIES = {
@@ -38,15 +43,22 @@ const QUERIES = {
     "SELECT date(from_iso8601_timestamp(iso)), count(DISTINCT arn) FROM t GROUP BY 1",
     "SELECT iso::TIMESTAMP::DATE, count(DISTINCT arn) FROM t GROUP BY 1",
   ],
-  json: [
-    "SELECT json_extract_scalar(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
-    "SELECT json_extract_string(payload, '$.user.plan'), count(*) FROM t GROUP BY 1",
-  ],
-  "json-paths": [
+  json: ofJson("SELECT json_extract_scalar(payload, '$.user.plan'), count(*) FROM t GROUP BY 1"),
+  "json-paths": ofJson(
     `SELECT json_extract_scalar(payload, '$.user.plan'), sum(CAST(json_extract_scalar(payload, '$.user.id') AS bigint)),
      max(json_extract_scalar(payload, '$.page')) FROM t GROUP BY 1`,
-    `SELECT json_extract_string(payload, '$.user.plan'), sum(json_extract_string(payload, '$.user.id')::BIGINT),
-     max(json_extract_string(payload, '$.page')) FROM t GROUP BY 1`,
+  ),
+  "json-double": ofJson(
+    "SELECT region, max(CAST(json_extract_scalar(receipt, '$.total') AS double)) FROM t GROUP BY 1",
+  ),
+  "json-fraction": ofJson(
+    "SELECT json_extract_scalar(receipt, '$.total') AS total, count(*) FROM t GROUP BY 1 ORDER BY 1 LIMIT 9",
+  ),
+  "json-null": ofJson("SELECT json_extract_scalar(receipt, '$.coupon'), count(*) FROM t GROUP BY 1"),
+  "json-missing": ofJson("SELECT json_extract_scalar(receipt, '$.gift'), count(*) FROM t GROUP BY 1"),
+  url: [
+    "SELECT url_extract_host(url), count(*) FROM t GROUP BY 1",
+    "SELECT regexp_extract(url, '://([^/:?#]+)', 1), count(*) FROM t GROUP BY 1",
   ],
   regex: [
     "SELECT regexp_extract(arn, ':(\\d+):', 1), count(*) FROM t WHERE regexp_like(arn, 'i-[12]') GROUP BY 1",
@@ -62,8 +74,9 @@ const QUERIES = {
 };
 
 const columns = Object.entries(COLUMNS).map(([name, [type]]) => ({ name, type: athenaType(parseHiveType(type)) }));
+const IN_EACH_VIEW = ["costs", "staging", "iso", "json", "json-paths", "regex", "unnest", "window"];
 const VERSIONS = ["1.5", "2.0"];
-const RUNS = 5;
+const RUNS = 7;
 const resolve = () => ({ sql: "t", columns });
 
 const suite: Suite = (bench) => {
@@ -81,7 +94,9 @@ const suite: Suite = (bench) => {
     const db = await openEngine(version);
     bench.defer(db.close);
     await db.run(`CREATE VIEW t AS FROM '${file}'`);
-    const queries = [parse(athena).translate({ resolve }).sql, byHand];
+    await db.run(`CREATE VIEW translated AS ${parse(athena).translate({ resolve }).sql}`);
+    await db.run(`CREATE VIEW by_hand AS ${byHand}`);
+    const queries = ["FROM translated", "FROM by_hand"];
     // They take turns, so that a drift in the machine's speed touches both.
     const runs = [[], []];
     for (let run = 0; run < RUNS; run++) {
@@ -95,7 +110,7 @@ const suite: Suite = (bench) => {
   }
 
   async function translateMany() {
-    const all = Object.values(QUERIES).map(([athena]) => athena);
+    const all = IN_EACH_VIEW.map((name) => QUERIES[name][0]);
     const parts = all.map((query, index) => `q${index} AS (${query})`);
     const views = Array.from(
       { length: bench.scaled(1000) },

@@ -111,8 +111,9 @@ function evaluatedOnce(args: readonly Value[], build: (...args: Sql[]) => Built)
 
   const sqlOf = (index: number) => (args[index] as Value).sql;
   const held = bound.length === 1 ? join(bound.map(sqlOf)) : sql`{${join(bound.map((i) => sql`v${i}: ${sqlOf(i)}`))}}`;
-  // Left as it is, an argument that is flat already can be shared with other expressions.
-  const list = sql`[${held.startsWith("coalesce(") ? held : withFlatColumns(held, usesOf(args))}]`;
+  // What `coalesce` gives is flat, as `withFlatColumns` explains. Its operand can still be shared with other expressions.
+  const isFlat = bound.length > 1 || held.startsWith("coalesce(") || !(usesOf(args) & USES.otherColumn);
+  const list = isFlat ? sql`[${held}]` : sql`[coalesce(${held}, NULL)]`;
   const wrap = (inner: Sql) => sql`list_transform(${list}, lambda ${parameter}: ${inner})[1]`;
   return { sql: wrap(body.sql), orNull: body.orNull && wrap(body.orNull) };
 }
@@ -139,8 +140,22 @@ export function flattened(value: Value): Value {
 }
 
 /** The same value, computed apart from the expression around it. */
-export const inLambda = (value: Sql): Sql => sql`${listInLambda(value)}[1]`;
-export const listInLambda = (value: Sql): Sql => sql`list_transform([0], lambda _unused: ${value})`;
+export const inLambda = (value: Sql): Sql => sql`list_transform([0], lambda _unused: ${value})[1]`;
+
+/**
+ * For a long body that few rows need, and that cannot fail. DuckDB sets a lambda's body up anew for every 2,048 rows, so inside a lambda
+ * this one gets its own, which is set up only when a row reaches it.
+ */
+export function rarely(arg: Value, build: (arg: Value) => Value): Value {
+  if (!(arg.uses & USES.parameter)) return build(arg);
+  const parameter = freeParameter([arg.sql]);
+  const body = build({ sql: parameter, type: arg.type, uses: USES.parameter });
+  return {
+    sql: sql`list_transform([${arg.sql}], lambda ${parameter}: ${body.sql})[1]`,
+    type: body.type,
+    uses: arg.uses,
+  };
+}
 
 /** A name for a lambda's parameter that these fragments do not use. */
 export function freeParameter(fragments: readonly Sql[]): Sql {
@@ -181,15 +196,6 @@ export function withDoubtsOf(parts: readonly Value[], value: Value): Value {
 
 /** For a value whose errors TRY must leave alone, since Athena may have an answer there. */
 export const neverTried = (value: Value): Value => ({ ...value, uses: value.uses | USES.beyondTry });
-
-/** `attempt` gives NULL for text that it cannot read. This makes that an error which shows the text. */
-export function parsed(type: Type, input: Value, message: string, attempt: (input: Value) => Value): Value {
-  return compose(type, [input], (given) => {
-    const result = orNull(attempt(given)).sql;
-    const failure = castSql(sql`${text(`${message}: `)} || ${given.sql}`, BOOLEAN);
-    return { sql: sql`coalesce(${result}, ${castSql(failure, type)})`, orNull: result };
-  });
-}
 
 /** `apply` for a body that is itself built from values. */
 export function compose<const Args extends readonly Value[]>(

@@ -57,9 +57,10 @@ export const LEAVES = {
       "EEE, dd MMM yyyy",
       "yyyy-MM-dd'T'HH:mm:ss'Z'",
       "yyyy-MM-dd HH:mm:ss.SSSS",
+      "yyyy-MM-dd'T'HH:mm:ss.SSSSSS'Z",
     ],
   ),
-  joda_out: texts("xxxx-'W'ww-e D DDD", "h:m:s a K k S SS", "EEEE MMMM yy ''%", "y ZZ"),
+  joda_out: texts("xxxx-'W'ww-e D DDD", "h:m:s a K k S SS", "EEEE MMMM yy ''%", "y ZZ", "H'h Z"),
 };
 
 export const FORMS = {
@@ -142,6 +143,7 @@ export const FORMS = {
     round({double}, «1|2|-1|0»)
     «greatest|least|coalesce|nullif»({double}, {double})
     «CAST|TRY_CAST»({«varchar|bigint|decimal|real|json|boolean»} AS double)
+    «CAST|TRY_CAST»(json_extract_scalar(doc, {path}) AS double)
     to_unixtime({«zoned|timestamp»})
     «array_max|array_min»(ARRAY[{double}, {double}])`),
   // The last digit of these differs between maths libraries, so nothing is built on them.
@@ -218,6 +220,7 @@ export const FORMS = {
     date_trunc({unit}, {timestamp})
     CAST({«date|timestamp|zoned»} AS timestamp«|(0)|(2)|(6)»)
     «CAST|TRY_CAST»(day_text AS timestamp)
+    CAST(CAST({timestamp} AS varchar) AS timestamp«|(0)|(2)|(6)»)
     date_parse(day_text, {mysql})
     date_parse(date_format({timestamp}, '%y %j %r'), '%y %j %r')
     date_parse(date_format({timestamp}, '%m-%d %H'), '%m-%d %H')
@@ -232,6 +235,8 @@ export const FORMS = {
     date_trunc({unit}, {zoned})
     from_unixtime(«y * 1000|big % 2000000000|1.7734792135E9 + y»«|, {zone}»)
     from_iso8601_timestamp(to_iso8601({zoned}))
+    from_iso8601_timestamp(concat(to_iso8601(«t|micros|CAST(t AS timestamp(0))»), «''|'Z'|'-08:00'|'+0530'»))
+    parse_datetime(concat(to_iso8601(«t|micros»), 'Z'), 'yyyy-MM-dd''T''HH:mm:ss.SSSSSS''Z')
     parse_datetime(day_text, {joda})
     parse_datetime(format_datetime(t, 'MM/dd/«yy|yyyy» HH'), 'MM/dd/yy HH')
     CAST({«timestamp|date»} AS timestamp with time zone)

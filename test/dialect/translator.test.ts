@@ -93,6 +93,9 @@ describe("what DuckDB would answer otherwise", () => {
     ["max(x, 2) FROM (VALUES 1E0, nan(), 3E0) AS t(x)", [3, 1]],
     ["try(coalesce(a + 1 / b, 7)) FROM (VALUES (CAST(NULL AS integer), 0)) AS t(a, b)", 7],
     ["CAST(ROW(1, 1 / 0) AS row(a integer, b integer)).a", 1],
+    ["format_datetime(TIMESTAMP '2024-01-15 20:00', 'HH''h Z')", "20h Z"],
+    ["hour(parse_datetime('2024-01-15T20:00:00.123456Z', 'yyyy-MM-dd''T''HH:mm:ss.SSSSSS''Z'))", "20"],
+    ["regexp_extract('b', '^(^|a)', 1) || regexp_extract('b', '^') || regexp_extract('b', 'b(a*)', 1)", ""],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
   ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
 
@@ -169,6 +172,32 @@ describe("what DuckDB would answer otherwise", () => {
     await expectRows(`SELECT count(*) ${rows} WHERE n % 3 = 0 OR ${readA} = ${a}`, [["4990"]]);
   });
 
+  test("each kind of JSON value in a column is given as it is written", async () => {
+    const scalars = ["1.5", "1.50", "15e-1", "0", "-0", "-0.0", "12", "1E400", "0.10000000000000001", "true"];
+    const strings = ["1.5", "0", "", "{}", "[", "10.0.0.1", "/e.", "-", "é"];
+    const values = [
+      ...scalars.map((scalar) => [scalar, scalar]),
+      ...strings.map((string) => [`"${string}"`, string]),
+      ...["null", "{}", "[1.5]"].map((other) => [other, null]),
+    ];
+    const cases = values.flatMap(([value, expected]) => [
+      [`{"a_b":${value}}`, expected],
+      [`{"on": "2026-01-01", "a_b": ${value}, "z": 1}`, expected],
+      [`{"x":{"a_b":1.5,"y":{"a_b":0}},"a_b":${value} }`, expected],
+      [String.raw`{"x":{"a_b":1.5},"\u0061_b":${value}}`, expected],
+      [`{"b":${value}}`, null],
+    ]);
+    const rows = `FROM (VALUES ${cases.map(([doc], id) => `(${id}, '${doc}')`)}) AS t(id, doc)`;
+    const read = "json_extract_scalar(doc, '$.a_b')";
+    const expected = cases.map(([, value]) => [value]);
+    await expectRows(`SELECT ${read} ${rows} ORDER BY id`, expected);
+    const isNumber = (value) => value !== null && /^-?\d[\d.]?[\deE-]*$|^-0.0$/.test(value);
+    await expectRows(
+      `SELECT 1 / TRY_CAST(${read} AS double) ${rows} ORDER BY id`,
+      expected.map(([value]) => [isNumber(value) ? (+value === 0 ? String(1 / value) : 1 / value) : null]),
+    );
+  });
+
   test.each(ENGINES)("a bad value in a Parquet dictionary fails no other row on DuckDB %s", async (version) => {
     const db = await engine(version);
     await db.run(setUpInFile(`${scratch()}/sample.parquet`));
@@ -179,6 +208,7 @@ describe("what DuckDB would answer otherwise", () => {
       "if(numeral = '1', CAST(split(numeral, ',') AS array(bigint)))",
       "if(numeral = '1', transform(split(numeral, ','), e -> CAST(e AS bigint)))",
       `if(numeral = '1', CAST(${long} AS bigint))`,
+      "if(day_text = '2024030107', date_parse(replace(day_text, 'Fri, 01 Mar 2024', '2024139999'), '%Y%m%d%H'))",
     ]) {
       const { sql } = translated(`SELECT ${expression} FROM sample`);
       expect(await db.rows(sql)).toEqual(await engines[0].rows(sql));
@@ -214,31 +244,44 @@ describe("what DuckDB would answer otherwise", () => {
   });
 });
 
-describe("the quick test of usual text passes nothing that the full one would not", () => {
-  const SIGNS = "(SELECT unnest(['0', '4', ' ', '-', '+', ':', '.', 'T', 'Z', '_', '']) AS sign)";
-  const QUICK_TESTS =
-    /NOT \(\S+ GLOB '\*[^']*'\)|_t1\."v" GLOB '\[0-9\][^']*'|CAST\(TRY_CAST\(\S+ AS \w+\) AS VARCHAR\) = \S+/g;
-  const resolve = () => ({ sql: "texts", columns: [{ name: "v", type: { kind: "varchar" } }] });
+describe("a shortcut for usual text gives what the full rule gives", () => {
+  const SIGNS = "(SELECT unnest(['0', '4', ' ', '-', '+', ':', '.', 'T', 'Z', '_', 'e', '']) AS sign)";
+  // A partition key is read by the full rule alone.
+  const columns = [false, true].map((partitionKey) => ({
+    name: partitionKey ? "k" : "v",
+    type: { kind: "varchar" },
+    partitionKey,
+  }));
+  const sqlOf = (expression) =>
+    parse(`SELECT v, try(${expression}) FROM texts`).translate({ resolve: () => ({ sql: "texts", columns }) }).sql;
 
   test.each([
     ["CAST(v AS bigint)", "123"],
     ["CAST(v AS double)", "1.5"],
+    ["CAST(v AS double)", "-1e10"],
+    ["CAST(v AS real)", "-inf"],
     ["CAST(v AS decimal(5,2))", "1.5"],
     ["CAST(v AS date)", "2024-01-15"],
+    ["CAST(v AS timestamp)", "2024-01-15 20:00:00"],
+    ["CAST(v AS timestamp)", "2024-01-15 20:00:00.100"],
     ["date_parse(v, '%Y-%m-%d')", "2024-01-15"],
     ["date_parse(v, '%d/%m/%Y %H:%i')", "15/01/2024 20:30"],
     ["date_parse(v, '%Y-%m-%d %H:%i:%s')", "2024-01-15 20:00:00"],
     ["date_parse(v, '%Y-%m-%dT%H:%i:%s.%fZ')", "2024-01-15T20:00:00.000Z"],
     ["date_parse(v, '%Y%m%d%H')", "2024011520"],
+    ["date_parse(v, '%Y%b%d')", "2024Jun11"],
+    ["parse_datetime(v, 'dd/MMM/yyyy:HH:mm:ss Z')", "15/Jun/2024:20:00:00 -0130"],
+    ["parse_datetime(v, 'yyyy-MM-dd''T''HH:mm:ss.SSSSSS''Z')", "1969-01-15T20:00:00.123987Z"],
+    ["from_iso8601_date(v)", "2024-01-15"],
     ["from_iso8601_timestamp(v)", "2024-01-15T20:00:00Z"],
     ["from_iso8601_timestamp(v)", "2024-01-15T20:00:00.000Z"],
+    ["from_iso8601_timestamp(v)", "2024-01-15T20:00:00+01:30"],
+    ["from_iso8601_timestamp(v)", "1969-01-15T20:00:00.100100"],
   ])("%s, with any two characters of %s changed", async (expression, usual) => {
     const places = `range(1, ${usual.length + 1})`;
-    const texts = `SELECT usual[:i - 1] || a.sign || usual[i + 1:j - 1] || b.sign || usual[j + 1:] AS v
+    const texts = `SELECT usual[:i - 1] || a.sign || usual[i + 1:j - 1] || b.sign || usual[j + 1:] AS v, v AS k
       FROM (SELECT '${usual}' AS usual), ${places} AS x(i), ${places} AS y(j), ${SIGNS} AS a, ${SIGNS} AS b WHERE i < j`;
-    const quick = parse(`SELECT v, try(${expression}) FROM texts`).translate({ resolve }).sql;
-    const full = quick.replace(QUICK_TESTS, "false");
-    expect(full).not.toBe(quick);
+    const [quick, full] = [expression, expression.replace("(v", "(k")].map(sqlOf);
     for (const db of engines) expect(await db.rows(`WITH texts AS (${texts}) (${quick}) EXCEPT (${full})`)).toEqual([]);
   });
 });

@@ -1,9 +1,20 @@
 // Text as Athena reads it. DuckDB's casts take more ('1.5' as an integer, 'yes' as a boolean), so the form comes first.
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { sql, text } from "../../duckdb/sql.ts";
 import { hasForm, isOfKeys } from "../pruning.ts";
-import { BIGINT, duckdbType, formatType, isInteger, MICROSECONDS, MOST_DIGITS, type Type, VARCHAR } from "../types.ts";
-import { apply, compose, fill, parsed, template, USES, type Value } from "../value.ts";
+import {
+  BIGINT,
+  duckdbType,
+  formatType,
+  isInteger,
+  MICROSECONDS,
+  MILLISECONDS,
+  MOST_DIGITS,
+  type Type,
+  VARCHAR,
+} from "../types.ts";
+import { apply, compose, fill, template, type Value } from "../value.ts";
 import { fromClock, fromOffset, roundTime, zoneNamed } from "../zones.ts";
+import { converting, DAY_FORMAT, fullWidthTime, PRINTS_BACK, parsed, type Shortcut, TIME_FORMAT } from "./parsed.ts";
 
 const DECIMAL = String.raw`[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?`;
 const FLOAT = String.raw`\s*(${DECIMAL}[fFdD]?|[+-]?(NaN|Infinity))\s*`;
@@ -29,45 +40,45 @@ const WITHOUT_EXPONENT = (() => {
 export function fromText(value: Value, type: Type): Value | undefined {
   if (type.kind === "timestamptz") return zonedFromText(value, type.precision);
   const attempt = attemptFor(type);
-  return attempt && parsed(type, value, `Cannot cast to ${formatType(type)}`, attempt);
+  const message = `Cannot cast to ${formatType(type)}`;
+  return attempt && parsed(type, value, message, attempt, (input) => shortcutsFor(input, type));
 }
 
-/**
- * The quickest test of a form: DuckDB prints what it has `converted` as the very text `$1`. The length of an `example` rules
- * out the other things that it prints, such as `infinity` and years before 1.
- */
-function printsBack(converted: string, example?: string): string {
-  return `CAST(${converted} AS VARCHAR) = $1${example ? ` AND strlen($1) = ${example.length}` : ""}`;
-}
-
-/** By their format for strptime. */
-const PRINTED_TIMES: Readonly<Record<string, { type: string; example: string }>> = {
-  "%Y-%m-%d": { type: "DATE", example: "2026-03-14" },
-  "%Y-%m-%d %H:%M:%S": { type: "TIMESTAMP", example: "2026-03-14 09:26:53" },
-};
-
-/** The arm of a CASE that gives a timestamp for text in this format, if that is how DuckDB prints one. */
-export function printedTimeArm(input: Value, format: string): Sql | undefined {
-  const printed = PRINTED_TIMES[format];
-  if (!printed || isOfKeys(input)) return undefined;
-  const converted = `TRY_CAST($1 AS ${printed.type})`;
-  return fill(`WHEN ${printsBack(converted, printed.example)} THEN CAST(${converted} AS TIMESTAMP) `, [input.sql]);
+function shortcutsFor(input: Value, type: Type): Shortcut[] {
+  if (isInteger(type)) return [converting(input, type, PRINTS_BACK)];
+  switch (type.kind) {
+    case "real":
+    case "double":
+      // DuckDB also reads `inf`, `+-1` and `1_000`.
+      return [converting(input, type, "isfinite($2) AND $1 >= '-' AND NOT contains($1, '_')")];
+    case "decimal":
+      return [converting(input, type, "$2 IS NOT NULL AND NOT ($1 GLOB '*[!0-9.]*') AND $1 <> '.'")];
+    case "date":
+      return [fullWidthTime(input, type, DAY_FORMAT)];
+    case "timestamp": {
+      const formats = type.precision < MILLISECONDS ? [TIME_FORMAT] : [TIME_FORMAT, `${TIME_FORMAT}.%g`];
+      return formats.map((format) => fullWidthTime(input, type, format));
+    }
+    default:
+      return [];
+  }
 }
 
 function attemptFor(type: Type): ((input: Value) => Value) | undefined {
   const target = duckdbType(type);
   const converted = `TRY_CAST($1 AS ${target})`;
-  /** `isUsual` is a quicker test, which passes most text that has the form and none that DuckDB would misread. */
   const shaped =
-    (pattern: string, isUsual?: string, otherwise = converted) =>
+    (pattern: string, body = converted) =>
     (input: Value) =>
-      compose(type, [input], (x) => {
-        const usual = isUsual && !isOfKeys(x) ? fill(`WHEN ${isUsual} THEN ${converted} `, [x.sql]) : sql``;
-        return sql`CASE ${usual}WHEN ${hasForm(x, pattern)} THEN ${fill(otherwise, [x.sql])} END`;
-      });
-  if (isInteger(type))
-    return (input) => (isOfKeys(input) ? shaped(String.raw`[+-]?\d+`)(input) : integerFromText(input, type));
-  const isDigitsAndPoint = "NOT ($1 GLOB '*[!0-9.]*') AND $1 <> '.'";
+      compose(type, [input], (x) => sql`CASE WHEN ${hasForm(x, pattern)} THEN ${fill(body, [x.sql])} END`);
+  if (isInteger(type)) {
+    // It needs no regular expression, which inside a lambda DuckDB would compile anew for every 2,048 rows.
+    const isSigned = "$1 GLOB '[-+0-9]*' AND $1 GLOB '*[0-9]' AND NOT ($1 GLOB '?*[!0-9]*')";
+    return (input) =>
+      isOfKeys(input)
+        ? shaped(String.raw`[+-]?\d+`)(input)
+        : template(type, `CASE WHEN ${isSigned} THEN ${converted} END`, input);
+  }
   switch (type.kind) {
     case "boolean":
       return shaped("(?i)t|f|true|false|0|1");
@@ -75,14 +86,14 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
       const size = "abs(TRY_CAST($1 AS DOUBLE))";
       const checked = `CASE WHEN NOT contains(lower($1), 'e') THEN ${converted} WHEN ${size} < 1e-${type.scale + 1} THEN CAST(0 AS ${target})
  WHEN ${size} < 1e${MOST_DIGITS + 1} THEN TRY_CAST(${WITHOUT_EXPONENT} AS ${target}) END`;
-      return shaped(DECIMAL, isDigitsAndPoint, checked);
+      return shaped(DECIMAL, checked);
     }
     case "real":
     case "double":
       // Java also reads 1.5d and 1.5f.
-      return shaped(FLOAT, isDigitsAndPoint, String.raw`TRY_CAST(regexp_extract($1, '[^\s]*[\d.Ny]') AS ${target})`);
+      return shaped(FLOAT, String.raw`TRY_CAST(regexp_extract($1, '[^\s]*[\d.Ny]') AS ${target})`);
     case "date":
-      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`, printsBack(converted, "2026-03-14"));
+      return shaped(String.raw`\s*\d{2,7}-\d\d?-\d\d?\s*`);
     case "uuid":
       return shaped(String.raw`(?i)[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}`);
     case "timestamp":
@@ -91,15 +102,6 @@ function attemptFor(type: Type): ((input: Value) => Value) | undefined {
     default:
       return undefined;
   }
-}
-
-/** It needs no regular expression, which inside a lambda DuckDB would compile anew for every 2,048 rows. */
-function integerFromText(input: Value, type: Type): Value {
-  const converted = `TRY_CAST($1 AS ${duckdbType(type)})`;
-  // Inside a lambda DuckDB would convert once for `printsBack`, and again for the result.
-  const isUsual = input.uses & USES.parameter ? "NOT ($1 GLOB '*[!0-9]*')" : printsBack(converted);
-  const isSigned = "$1 GLOB '[-+0-9]*' AND $1 GLOB '*[0-9]' AND NOT ($1 GLOB '?*[!0-9]*')";
-  return template(type, `CASE WHEN ${isUsual} THEN ${converted} WHEN ${isSigned} THEN ${converted} END`, input);
 }
 
 function part(input: Value, group: number): Value {

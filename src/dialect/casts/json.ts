@@ -25,6 +25,7 @@ import {
   failing,
   fill,
   mapElements,
+  rarely,
   template,
   unlessInDoubt,
   type Value,
@@ -105,10 +106,14 @@ function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
   }
   const shown = template(VARCHAR, "json_extract_string($1, '$')", json);
   const whole = cast(type.kind === "boolean" ? cast(shown, BIGINT) : shown, type);
+  const fraction = template(DOUBLE, "CAST($1 AS DOUBLE)", shown);
   return {
     VARCHAR: cast(shown, type),
     [WHOLE]: whole,
-    DOUBLE: cast(template(DOUBLE, "CAST($1 AS DOUBLE)", shown), type),
+    DOUBLE:
+      type.kind === "varchar" && type.length === undefined
+        ? rarely(fraction, (x) => cast(x, type))
+        : cast(fraction, type),
     BOOLEAN: cast(template(BOOLEAN, "($1 = 'true')", shown), type),
   };
 }

@@ -2,8 +2,8 @@
 import { sql, text } from "../../duckdb/sql.ts";
 import { precisionOf } from "../common-type.ts";
 import { widened } from "../pruning.ts";
-import { INTEGER, isInteger, MICROSECONDS, VARCHAR } from "../types.ts";
-import { apply, checked, compose, template, type Value } from "../value.ts";
+import { INTEGER, isInteger, MICROSECONDS, MILLISECONDS, VARCHAR } from "../types.ts";
+import { apply, checked, compose, rarely, template, type Value } from "../value.ts";
 import { clockOf, offsetOf, zoneOf } from "../zones.ts";
 
 /** `CAST(value AS varchar)`, or undefined where that is not on our list. */
@@ -44,11 +44,12 @@ export function toText(value: Value): Value | undefined {
 /** The date and the time, with as many digits of a second as the type has. */
 export function timeText(time: Value, between: " " | "T"): Value {
   const precision = precisionOf(time.type);
-  const seconds = `%Y-%m-%d${between}%H:%M:%S`;
-  const unwanted = precision === 0 ? ".000000".length : MICROSECONDS - precision;
+  const fraction = precision === 0 ? "" : precision <= MILLISECONDS ? ".%g" : ".%f";
+  const unwanted = (MICROSECONDS - precision) % MILLISECONDS;
   // A time in milliseconds that was taken for seconds has a year of five digits, which gets a sign.
-  const sign = "CASE WHEN $1 >= TIMESTAMP '10000-01-01' THEN '+' ELSE '' END";
-  return template(VARCHAR, `(${sign} || strftime($1, '${seconds}.%f')[:${-1 - unwanted}])`, time);
+  const shown = (sign: string) => `strftime($1, '${sign}%Y-%m-%d${between}%H:%M:%S${fraction}')`;
+  const signed = `CASE WHEN $1 >= TIMESTAMP '10000-01-01' THEN ${shown("+")} ELSE ${shown("")} END`;
+  return template(VARCHAR, unwanted > 0 ? `(${signed})[:${-1 - unwanted}]` : signed, time);
 }
 
 /** Minutes ahead of UTC as `+05:30`, and `zero` for none. */
@@ -93,7 +94,7 @@ function sevenDigits(value: Value): Value {
 export function javaNumber(value: Value): Value {
   const plain = (number: Value) => {
     const x = number.sql;
-    return sql`CASE WHEN abs(${x}) >= 1e-3 AND abs(${x}) < 1e7 THEN CAST(${x} AS VARCHAR) ELSE ${scientific(number).sql} END`;
+    return sql`CASE WHEN abs(${x}) >= 1e-3 AND abs(${x}) < 1e7 THEN CAST(${x} AS VARCHAR) ELSE ${rarely(number, scientific).sql} END`;
   };
   return floatText(value, (number) => ({ ...number, type: VARCHAR, sql: plain(number) }), "0.0");
 }

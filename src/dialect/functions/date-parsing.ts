@@ -1,11 +1,12 @@
 // Reading a time by a pattern. strptime takes more than Athena does (other spacing, 'epoch'), so the form comes first.
-import { type Sql, sql, text } from "../../duckdb/sql.ts";
+import { sql, text } from "../../duckdb/sql.ts";
 import { escapeRegex } from "../../model/regex-text.ts";
-import { offsetFromText, printedTimeArm } from "../casts/from-text.ts";
+import { offsetFromText } from "../casts/from-text.ts";
+import { digitsGlob, fullWidthTime, offsetAtEnd, offsetGlob, parsed, type Shortcut } from "../casts/parsed.ts";
 import { hasForm, isOfKeys } from "../pruning.ts";
 import { refused } from "../refusal.ts";
-import { TIMESTAMP, VARCHAR } from "../types.ts";
-import { apply, parsed, template, type Value } from "../value.ts";
+import { MILLISECONDS, TIMESTAMP, VARCHAR } from "../types.ts";
+import { apply, compose, template, type Value } from "../value.ts";
 import { fromClock, fromOffset, UTC } from "../zones.ts";
 import { DAY_NAME, OFFSET, type Piece, type Reading } from "./date-patterns.ts";
 
@@ -43,20 +44,34 @@ function captured(value: Value, readings: readonly Reading[], wanted: Reading): 
   return apply(VARCHAR, [value], (x) => sql`regexp_extract(${x}, ${text(`^${forms.join("")}$`)}, 1)`);
 }
 
-const WIDTHS: Readonly<Record<string, number>> = { Y: 4, g: 3 };
+/** Formats for strptime that `fullWidthTime` takes. */
+const PLAIN_FORMAT = /^(?=.*%Y)(%[YmbdHMSg]|[-/:., _TZ])+$/;
 
-/** The arm of a CASE for text whose numbers all have their full width, which needs no regular expression. */
-function usualArm(input: Value, readings: readonly Reading[]): Sql {
-  const format = readings.map(({ code }) => code).join("");
-  const isPlain = /^(%[YmdHMSg]|[-/:. _TZ])+$/.test(format) && format.includes("%Y");
-  const isNarrower = ({ code, form }: Reading) => code === "" || (code === "%g" && !form.endsWith("3}"));
-  if (!isPlain || isOfKeys(input) || readings.some(isNarrower)) return sql``;
-  const printed = printedTimeArm(input, format);
-  if (printed) return printed;
-  const shape = format.replace(/%(.)/g, (_, letter) => "?".repeat(WIDTHS[letter] ?? 2));
-  // strptime checks the digits itself, but skips spaces at either end and beside a space.
-  const glob = shape.replace(/(?<![^ ])\?|\?(?![^ ])/g, "[0-9]");
-  return sql`WHEN ${input.sql} GLOB ${text(glob)} THEN try_strptime(${input.sql}, ${text(format)}) `;
+/** A GLOB for a piece that is not read, or undefined for one that must be. */
+function droppedGlob(piece: Piece): string | undefined {
+  if (piece.kind === "offset") return offsetGlob(piece.separator);
+  return piece.kind === "text" && /^[ Z]+$/.test(piece.text) ? piece.text : undefined;
+}
+
+/** Shortcuts for text whose numbers have their full width. An offset, or digits after the milliseconds, must come last. */
+function usualTimes(input: Value, pieces: readonly Piece[]): Shortcut[] {
+  const lastRead = pieces.findLastIndex((piece) => droppedGlob(piece) === undefined);
+  const [read, rest] = [pieces.slice(0, lastRead + 1), pieces.slice(lastRead + 1)];
+  const isFull = (piece: Piece, index: number) =>
+    piece.kind === "fraction"
+      ? piece.digits === MILLISECONDS || (piece.digits > MILLISECONDS && index === lastRead)
+      : readingOf(piece).code !== "";
+  const format = read.map((piece) => readingOf(piece).code).join("");
+  if (!read.every(isFull) || !PLAIN_FORMAT.test(format)) return [];
+
+  const last = read.at(-1);
+  const moreDigits = new Set([last?.kind === "fraction" ? last.digits - MILLISECONDS : 0, 0]);
+  const end = rest.map(droppedGlob).join("");
+  return [...moreDigits].map((count) =>
+    count === 0 && rest.every((piece) => piece.kind === "text")
+      ? fullWidthTime(input, TIMESTAMP, format + end)
+      : fullWidthTime(input, TIMESTAMP, format, digitsGlob(count) + end),
+  );
 }
 
 /** NULL for text that does not fit. */
@@ -76,7 +91,7 @@ function byStrptime(input: Value, readings: readonly Reading[]): Value {
     format = `%Y ${format}`;
   }
   const arm = sql`WHEN ${hasForm(input, readings.map(formOf).join(""))} THEN try_strptime(${given}, ${text(format)})`;
-  return { sql: sql`CASE ${usualArm(input, readings)}${arm} END`, type: TIMESTAMP, uses: input.uses };
+  return { sql: sql`CASE ${arm} END`, type: TIMESTAMP, uses: input.uses };
 }
 
 /** `byStrptime`, with Athena's rules for two digits of a year, a day of the year and a day of the week. */
@@ -112,11 +127,16 @@ export function parseClock(value: Value, pieces: readonly Piece[]): Value {
   if (new Set(codes).size < codes.length || isAmbiguous || lacksDay || codes.length === 0) {
     throw refused("Parsing with a date pattern whose fields repeat or lack each other");
   }
-  return parsed(TIMESTAMP, value, "Invalid format", (given) => clockOrNull(given, readings));
+  const attempt = (given: Value) => clockOrNull(given, readings);
+  return parsed(TIMESTAMP, value, "Invalid format", attempt, (given) => usualTimes(given, pieces));
 }
 
 export function parseZoned(value: Value, pieces: readonly Piece[]): Value {
   const [clock, readings] = [parseClock(value, pieces), pieces.map(readingOf)];
   if (!readings.includes(OFFSET_READING)) return fromClock(clock, UTC);
-  return fromOffset(clock, offsetFromText(captured(value, readings, OFFSET_READING)));
+  const offset = compose(VARCHAR, [value], (given) => {
+    const found = captured(given, readings, OFFSET_READING).sql;
+    return readings.at(-1) === OFFSET_READING && !isOfKeys(given) ? offsetAtEnd(given.sql, found) : found;
+  });
+  return fromOffset(clock, offsetFromText(offset));
 }

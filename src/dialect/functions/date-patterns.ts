@@ -113,21 +113,25 @@ const AS_MYSQL: readonly (readonly [RegExp, string])[] = [
 ];
 
 export function jodaPattern(pattern: string): Piece[] {
-  return dateTokens(pattern).map(({ kind, text: written }, index, tokens): Piece => {
-    if (kind !== "letters") return { kind: "text", text: written };
-    if (written.startsWith("S")) return { kind: "fraction", digits: written.length, mostRead: written.length };
-    if (written === "Z" || written === "ZZ") return { kind: "offset", separator: written === "Z" ? "" : ":" };
-    const [print, read] = FIELDS[AS_MYSQL.find(([letters]) => letters.test(written))?.[1] ?? ""] ?? [];
-    if (print) return { kind: "field", written, print, read };
-    const [value, mysql = ""] = NUMBERS[written.charAt(0)] ?? [];
-    if (!value) throw refused(`${written} in a date pattern`);
-    // Two letters of a year stand for its last two digits. They read a whole year too, unless a number follows.
-    if (/^(yy|YY|xx)$/.test(written)) {
-      const next = tokens[index + 1];
-      const isBeforeNumber = next?.kind === "letters" && /^(?!MMM)[yYMdDHhmsS]/.test(next.text);
-      const year = isBeforeNumber ? RECENT_YEAR : { ...RECENT_YEAR, otherwise: number("%Y", 4) };
-      return { kind: "field", written, print: `printf('%02d', ${value} % 100)`, read: mysql ? year : undefined };
-    }
-    return { kind: "field", written, print: `printf('%0${written.length}d', ${value})`, read: FIELDS[mysql]?.[1] };
-  });
+  // Joda lets a quote run on to the end. AWS's own queries of load balancers' logs rely on that: `ss.SSSSSS'Z`.
+  const isQuoteOpen = pattern.split("'").length % 2 === 0;
+  return dateTokens(isQuoteOpen ? `${pattern}'`.replace(/(?<!')''$/, "") : pattern).map(
+    ({ kind, text: written }, index, tokens): Piece => {
+      if (kind !== "letters") return { kind: "text", text: written };
+      if (written.startsWith("S")) return { kind: "fraction", digits: written.length, mostRead: written.length };
+      if (written === "Z" || written === "ZZ") return { kind: "offset", separator: written === "Z" ? "" : ":" };
+      const [print, read] = FIELDS[AS_MYSQL.find(([letters]) => letters.test(written))?.[1] ?? ""] ?? [];
+      if (print) return { kind: "field", written, print, read };
+      const [value, mysql = ""] = NUMBERS[written.charAt(0)] ?? [];
+      if (!value) throw refused(`${written} in a date pattern`);
+      // Two letters of a year stand for its last two digits. They read a whole year too, unless a number follows.
+      if (/^(yy|YY|xx)$/.test(written)) {
+        const next = tokens[index + 1];
+        const isBeforeNumber = next?.kind === "letters" && /^(?!MMM)[yYMdDHhmsS]/.test(next.text);
+        const year = isBeforeNumber ? RECENT_YEAR : { ...RECENT_YEAR, otherwise: number("%Y", 4) };
+        return { kind: "field", written, print: `printf('%02d', ${value} % 100)`, read: mysql ? year : undefined };
+      }
+      return { kind: "field", written, print: `printf('%0${written.length}d', ${value})`, read: FIELDS[mysql]?.[1] };
+    },
+  );
 }

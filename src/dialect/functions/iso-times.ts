@@ -2,11 +2,20 @@
 import { sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
 import { offsetFromText } from "../casts/from-text.ts";
+import {
+  DAY_FORMAT,
+  digitsGlob,
+  fullWidthTime,
+  offsetAtEnd,
+  offsetGlob,
+  parsed,
+  type Shortcut,
+} from "../casts/parsed.ts";
 import { offsetText, timeText } from "../casts/to-text.ts";
 import { hasForm } from "../pruning.ts";
-import { BIGINT, DATE, TIMESTAMP, VARCHAR } from "../types.ts";
-import { compose, parsed, template, type Value } from "../value.ts";
-import { clockOf, fromOffset, offsetOf } from "../zones.ts";
+import { BIGINT, DATE, MICROSECONDS, MILLISECONDS, TIMESTAMP, VARCHAR } from "../types.ts";
+import { apply, compose, template, type Value } from "../value.ts";
+import { clockOf, fromOffset, offsetOf, roundTime } from "../zones.ts";
 import { OFFSET } from "./date-patterns.ts";
 import { fn, type Row } from "./row.ts";
 
@@ -16,13 +25,19 @@ const COUNTED_DATE = String.raw`\d{4}-(?:\d{3}|[Ww]\d\d?(?:-\d)?)`;
 const COUNTED_FORMATS = "['%Y-%j', '%G-W%V-%u', '%G-W%V']";
 const TIME = String.raw`(?:2[0-3]|[01]?\d)(?::\d\d?(?::\d\d?(?:[.,]\d{1,9})?)?)?`;
 const TIME_FORMATS = "['%H:%M:%S.%g', '%H:%M:%S', '%H:%M', '%H']";
-/** What DuckDB's cast reads as Athena does. */
-const USUAL = String.raw`\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,3})?Z?`;
+/** What DuckDB's cast reads as Athena does, but for the digits after the milliseconds. */
+const CASTABLE = String.raw`\d{4}-\d\d-\d\dT(?:[01]\d|2[0-3]):\d\d:\d\d(?:\.\d{1,9})?Z?`;
 
-/** The commonest of those, by GLOB, which is quicker. The cast checks the date's inner digits, but reads the hour 24. */
-const IS_COMMONEST = ["Z", ".[0-9][0-9][0-9]Z"].map(
-  (end) => `$1 GLOB '[0-9]???-??-?[0-9]T[0-2][0-9]:[0-9][0-9]:[0-9][0-9]${end}' AND NOT contains($1, 'T24')`,
-);
+/** Seconds, milliseconds or microseconds, and then `Z`, an offset or nothing. */
+function usualTimes(input: Value): Shortcut[] {
+  const seconds = `${DAY_FORMAT}T%H:%M:%S`;
+  return ["Z", offsetGlob(":"), ""].flatMap((zone) => [
+    ...[seconds, `${seconds}.%g`].map((format) =>
+      zone === "Z" ? fullWidthTime(input, TIMESTAMP, `${format}Z`) : fullWidthTime(input, TIMESTAMP, format, zone),
+    ),
+    fullWidthTime(input, TIMESTAMP, `${seconds}.%g`, digitsGlob(MICROSECONDS - MILLISECONDS) + zone),
+  ]);
+}
 
 /** NULL for text that is no date. */
 function isoDate(value: Value): Value {
@@ -44,20 +59,19 @@ function isoClock(value: Value): Value {
     const date = isoDate(template(VARCHAR, "regexp_extract($1, '^[^Tt]*')", given));
     const written = String.raw`replace(regexp_extract($1, '[Tt]([\d:]+(?:[.,]\d{1,3})?)', 1), ',', '.')`;
     const time = `CAST(try_strptime(coalesce(nullif(${written}, ''), '0'), ${TIME_FORMATS}) AS TIME)`;
-    const tests = [...IS_COMMONEST, `regexp_full_match($1, '${USUAL}')`];
-    const usualArms = tests.map((test) => `WHEN ${test} THEN TRY_CAST($1 AS TIMESTAMP)`);
+    const precise = template({ kind: "timestamp", precision: MICROSECONDS }, "TRY_CAST($1 AS TIMESTAMP)", given);
     const isOther = `regexp_full_match($1, '[^Tt]*(?:[Tt](?:${TIME})?(?:${OFFSET})?)?')`;
-    const body = `CASE ${usualArms.join(" ")} WHEN ${isOther} THEN $2 + ${time} END`;
-    return template(TIMESTAMP, body, given, date).sql;
+    const body = `CASE WHEN regexp_full_match($1, '${CASTABLE}') THEN $3 WHEN ${isOther} THEN $2 + ${time} END`;
+    return template(TIMESTAMP, body, given, date, roundTime(precise, MILLISECONDS, "down")).sql;
   });
 }
 
 function fromIso(value: Value): Value {
   const minutes = compose(BIGINT, [value], (given) => {
-    const zone = template(VARCHAR, "regexp_extract($1, '[Tt].*([+-].*)', 1)", given);
+    const zone = apply(VARCHAR, [given], (x) => offsetAtEnd(x, sql`regexp_extract(${x}, '[Tt].*([+-].*)', 1)`));
     return sql`CASE WHEN ends_with(${given.sql}, 'Z') THEN 0 ELSE ${offsetFromText(zone).sql} END`;
   });
-  return fromOffset(parsed(TIMESTAMP, value, "Invalid ISO 8601 time", isoClock), minutes);
+  return fromOffset(parsed(TIMESTAMP, value, "Invalid ISO 8601 time", isoClock, usualTimes), minutes);
 }
 
 function toIso(value: Value): Value {
@@ -69,6 +83,8 @@ function toIso(value: Value): Value {
 
 export const ISO_TIMES: readonly Row[] = [
   fn("from_iso8601_timestamp(varchar)", ([value]) => fromIso(value)),
-  fn("from_iso8601_date(varchar)", ([value]) => parsed(DATE, value, "Invalid ISO 8601 date", isoDate)),
+  fn("from_iso8601_date(varchar)", ([value]) =>
+    parsed(DATE, value, "Invalid ISO 8601 date", isoDate, (input) => [fullWidthTime(input, DATE, DAY_FORMAT)]),
+  ),
   fn("to_iso8601(datetime)", ([value]) => toIso(value)),
 ];

@@ -26,8 +26,8 @@ export function pathThrough(keys: readonly string[]): JsonPath {
   return { keys, pointer: text(pointer) };
 }
 
-/** The last key in its quotes, if it has no character that JSON writers escape. */
-export function lastKeyOf({ keys }: JsonPath): string | undefined {
-  const key = keys.at(-1) ?? "";
-  return /^[\w .:-]+$/.test(key) && !mayBeIndex(key) ? `"${key}"` : undefined;
-}
+/** Whether it is no index, and has no character that JSON writers escape. */
+export const isPlainKey = (key: string): boolean => /^[\w .:-]+$/.test(key) && !mayBeIndex(key);
+
+/** The last key, if it is plain. */
+export const lastKeyOf = ({ keys }: JsonPath): string | undefined => keys.slice(-1).find(isPlainKey);

@@ -10,6 +10,8 @@ import { constantOf, fn, type Row } from "./row.ts";
 
 /** Up to this scale a decimal can be multiplied up to a whole number without fear of overflow. */
 const SMALL_SCALE = 6;
+/** DuckDB keeps a decimal of up to this many digits in 64 bits, and divides those some tens of times faster than 128. */
+const BIGINT_DIGITS = 18;
 
 function arithmetic(operator: string, left: Value, right: Value): Value {
   const { type, values } = unify([left, right], operator);
@@ -51,7 +53,11 @@ function decimalArithmetic(operator: string, a: Value, b: Value): Value {
   }
   if (operator === "/") {
     const type = decimal(x.precision + y.scale + Math.max(y.scale - x.scale, 0), scale);
-    return divided(type, a, b, (p, q) => quotient(unscaled(p, x), unscaled(q, y), scale - x.scale + y.scale, type));
+    const shift = scale - x.scale + y.scale;
+    // One more digit is for the doubling in `quotient`.
+    const isShort = x.precision + shift + 1 <= BIGINT_DIGITS && (isInteger(b.type) || y.precision <= BIGINT_DIGITS);
+    const digits = isShort ? BIGINT_DIGITS : MOST_DIGITS;
+    return divided(type, a, b, (p, q) => quotient(unscaled(p, x, digits), unscaled(q, y, digits), shift, type, digits));
   }
   if (operator === "%") {
     const type = decimal(Math.min(...wholeDigits) + scale, scale);
@@ -64,23 +70,25 @@ function decimalArithmetic(operator: string, a: Value, b: Value): Value {
   );
 }
 
-/** A decimal's digits as a whole number. */
-export function unscaled(value: Sql, { scale }: DecimalType): Sql {
-  if (scale === 0) return sql`CAST(${value} AS HUGEINT)`;
-  if (scale > SMALL_SCALE) return sql`CAST(replace(CAST(${value} AS VARCHAR), '.', '') AS HUGEINT)`;
-  return sql`CAST(${castSql(value, decimal(MOST_DIGITS, scale))} * ${10 ** scale} AS HUGEINT)`;
+/** A decimal's digits as a whole number that has room for so many `digits`. */
+export function unscaled(value: Sql, { precision, scale }: DecimalType, digits = MOST_DIGITS): Sql {
+  const whole = digits > BIGINT_DIGITS ? sql`HUGEINT` : sql`BIGINT`;
+  if (scale === 0) return sql`CAST(${value} AS ${whole})`;
+  if (scale > SMALL_SCALE) return sql`CAST(replace(CAST(${value} AS VARCHAR), '.', '') AS ${whole})`;
+  const roomy = decimal(precision + scale <= BIGINT_DIGITS ? BIGINT_DIGITS : MOST_DIGITS, scale);
+  return sql`CAST(${castSql(value, roomy)} * ${10 ** scale} AS ${whole})`;
 }
 
-function scaled(digits: Sql, type: DecimalType): Sql {
-  if (type.scale === 0) return castSql(digits, type);
+function scaled(whole: Sql, type: DecimalType, digits = MOST_DIGITS): Sql {
+  if (type.scale === 0) return castSql(whole, type);
   const unit = castSql(text(`0.${"1".padStart(type.scale, "0")}`), decimal(type.scale, type.scale));
-  return castSql(sql`${castSql(digits, decimal(MOST_DIGITS, 0))} * ${unit}`, type);
+  return castSql(sql`${castSql(whole, decimal(digits, 0))} * ${unit}`, type);
 }
 
 /** `a * 10^shift / b`, rounded half away from zero, as the digits of a decimal. DuckDB would divide as doubles. */
-export function quotient(a: Sql, b: Sql, shift: number, type: DecimalType): Sql {
+export function quotient(a: Sql, b: Sql, shift: number, type: DecimalType, digits = MOST_DIGITS): Sql {
   const twice = sql`(${a} * ${2n * 10n ** BigInt(shift)} // ${b})`;
-  return scaled(sql`${twice} - ${twice} // 2`, type);
+  return scaled(sql`${twice} - ${twice} // 2`, type, digits);
 }
 
 /** Athena rounds the double `x * 10^digits`, half away from zero. Adding 0 makes -0 into 0, as its `round` does. */

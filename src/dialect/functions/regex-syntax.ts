@@ -12,6 +12,8 @@ export interface Pattern {
   readonly hasBoundary: boolean;
   /** Whether it can match no characters in the middle of a text. The two go on differently after such a match. */
   readonly matchesEmpty: boolean;
+  /** By a group's number, with 0 for the whole: whether each match of it has a character. */
+  readonly takesCharacter: readonly boolean[];
   /** Whether it repeats a group that can match no characters. Athena then stops after an empty round, and RE2 before it. */
   readonly repeatsEmpty: boolean;
   /** Under `(?i)`, the characters that Athena takes for several of the pattern's letters, with those: `ß` and `ss`. */
@@ -33,63 +35,87 @@ const notTranslated = (what: string) => refused(`${what} in a regular expression
 const plain = (characters: string) =>
   characters.replace(/[^\w\u0080-\u{10ffff}]/gu, (sign) => `\\x{${sign.charCodeAt(0).toString(16)}}`);
 
+const isFlags = (token: string) => /^\(\?[ims-]+\)$/.test(token);
+const isCapturing = (token: string) => /^\((\?<\w+>)?$/.test(token);
+const isQuantifier = (token: string) => /^([*+?]|\{\d)/.test(token);
+const takesNothing = (token: string) => /^([$^]|\\[AbBzZ]|\\Q(\\E)?)$/.test(token);
+
+/** Which groups of a valid pattern can match no characters, by their numbers, and whether such a thing is repeated. */
+function emptyMatches(tokens: readonly string[], isEmptyItem: (token: string) => boolean) {
+  /** Whether an earlier alternative can be empty, and whether this one can before and with its last item. */
+  const opened = (number?: number) => ({ number, earlier: false, before: true, now: true });
+  const open = [opened(0)];
+  const groups = [true];
+  let [lastCanBeEmpty, isRepeated] = [false, false];
+  const innermost = () => open.at(-1) as ReturnType<typeof opened>;
+  const close = () => {
+    const { number, earlier, now } = open.pop() as ReturnType<typeof opened>;
+    if (number !== undefined) groups[number] = earlier || now;
+    return earlier || now;
+  };
+
+  for (const token of tokens.filter((one) => !isFlags(one))) {
+    if (token.startsWith("(")) open.push(opened(isCapturing(token) ? groups.push(true) - 1 : undefined));
+    else if (token === "|") {
+      const group = innermost();
+      Object.assign(group, { earlier: group.earlier || group.now, before: true, now: true });
+    } else if (isQuantifier(token)) {
+      isRepeated ||= lastCanBeEmpty && /^([*+]|\{\d+,)/.test(token);
+      if (/^([*?]|\{0+[,}])/.test(token)) innermost().now = innermost().before;
+    } else {
+      lastCanBeEmpty = token === ")" ? close() : isEmptyItem(token);
+      const group = innermost();
+      Object.assign(group, { before: group.now, now: group.now && lastCanBeEmpty });
+    }
+  }
+  close();
+  return { groups, isRepeated };
+}
+
 export function readPattern(java: string): Pattern {
   if (java.length > LONGEST_PATTERN) throw pastLimit("The length of a regular expression", LONGEST_PATTERN);
   const parts: (string | typeof END)[] = [];
   const groups: (string | undefined)[] = [];
-  // For each open group: whether an earlier alternative can be empty, and whether this one can before and with its last item.
-  const open = [{ earlier: false, before: true, now: true }];
-  let [lastCanBeEmpty, repeatsEmpty] = [false, false];
-  const item = (canBeEmpty: boolean) => {
-    lastCanBeEmpty = canBeEmpty;
-    const top = open.at(-1) as (typeof open)[number];
-    top.before = top.now;
-    top.now &&= canBeEmpty;
-  };
   const isMultiline = /\(\?[a-z]*m/.test(java);
+  const tokens = [...java.matchAll(TOKEN)].map(([token]) => token);
+  let depth = 0;
 
-  for (const [token] of java.matchAll(TOKEN)) {
-    const top = open.at(-1) as (typeof open)[number];
+  for (const token of tokens) {
     let part: string | typeof END = token;
-    if (/^\(\?[ims-]+\)$/.test(token)) {
-      // Flags match nothing.
+    if (isFlags(token) || token === "|") {
+      // RE2 writes these as Java does.
     } else if (token.startsWith("(")) {
-      const named = /^\(\?<(\w+)>$/.exec(token)?.[1];
-      if (token === "(" || named) {
-        groups.push(named);
+      if (isCapturing(token)) {
+        groups.push(/\w+/.exec(token)?.[0]);
         part = "(";
       } else if (!/^\(\?[ims-]*:$/.test(token)) throw notTranslated(/[=!]$/.test(token) ? "A lookaround" : token);
-      open.push({ earlier: false, before: true, now: true });
+      depth++;
     } else if (token === ")") {
-      if (open.length === 1) throw invalid("A regular expression closes a bracket that it did not open");
-      open.pop();
-      item(top.earlier || top.now);
-    } else if (token === "|") Object.assign(top, { earlier: top.earlier || top.now, before: true, now: true });
-    else if (/^([*+?]|\{\d)/.test(token)) {
+      if (--depth < 0) throw invalid("A regular expression closes a bracket that it did not open");
+    } else if (isQuantifier(token)) {
       if (/.\+$/.test(token)) throw notTranslated("A possessive quantifier");
       if (token.match(/\d+/g)?.some((count) => +count > MOST_REPEATS)) throw notTranslated("A count above 1,000");
-      repeatsEmpty ||= lastCanBeEmpty && /^([*+]|\{\d+,)/.test(token);
-      if (/^([*?]|\{0+[,}])/.test(token)) top.now = top.before;
-    } else {
-      if (token === "[") throw invalid("A regular expression opens a [ that it does not close");
-      if ((token === "$" && !isMultiline) || token === "\\Z") part = END;
-      else if (token.startsWith("[")) part = readClass(token);
-      else if (token.startsWith("\\")) part = readEscape(token, false);
-      else if (!"^$.".includes(token)) part = plain(token);
-      // What is tied to the start is tried once, so an empty match there does no harm.
-      item(/^(\$|\\[bBzZ])$/.test(token) || (token === "^" && isMultiline));
-    }
+    } else if (token === "[") throw invalid("A regular expression opens a [ that it does not close");
+    else if ((token === "$" && !isMultiline) || token === "\\Z") part = END;
+    else if (token.startsWith("[")) part = readClass(token);
+    else if (token.startsWith("\\")) part = readEscape(token, false);
+    else if (!"^$.".includes(token)) part = plain(token);
     parts.push(part);
   }
-  const [whole, unclosed] = open;
-  if (unclosed || !whole) throw invalid("A regular expression opens a bracket that it does not close");
+  if (depth > 0) throw invalid("A regular expression opens a bracket that it does not close");
+  // What is tied to the start is tried once, so an empty match there does no harm.
+  const inMiddle = emptyMatches(
+    tokens,
+    (token) => takesNothing(token) && token !== "\\A" && (token !== "^" || isMultiline),
+  );
   return {
     source: (end) => parts.map((part) => (part === END ? end : part)).join(""),
     groups,
     hasEnd: parts.includes(END),
     hasBoundary: parts.includes("\\b") || parts.includes("\\B"),
-    matchesEmpty: whole.earlier || whole.now,
-    repeatsEmpty,
+    matchesEmpty: inMiddle.groups[0] as boolean,
+    takesCharacter: emptyMatches(tokens, takesNothing).groups.map((canBeEmpty) => !canBeEmpty),
+    repeatsEmpty: inMiddle.isRepeated,
     ligatures: /\(\?[a-z]*i/.test(java) ? ligaturesFor(java) : [],
   };
 }

@@ -1,5 +1,6 @@
 // Regular expressions.
 import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
+import { isOfKeys } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
 import { arrayOf, BIGINT, BOOLEAN, type Type, VARCHAR } from "../types.ts";
 import { template, textValue, unlessInDoubt, type Value } from "../value.ts";
@@ -66,11 +67,17 @@ function repeatedly(written: Value, name: string): Pattern {
   throw refused(`${name} with a pattern that can match empty text`, "write + for *, or tie the pattern to ^");
 }
 
-/** `regexp_extract` gives '' for no match, so the first of all matches is taken. */
+/** DuckDB's `regexp_extract` gives '' for no match. Where a match can be that too, the first of all matches is taken. */
 function extract(subject: Value, written: Value, group?: Value): Value {
   const pattern = patternOf(written);
   const number = groupOf(pattern, group);
-  return matching(VARCHAR, subject, pattern, (x, source) => sql`regexp_extract_all(${x}, ${source}, ${number})[1]`);
+  return matching(VARCHAR, subject, pattern, (x, source) => {
+    if (!pattern.takesCharacter[number]) return sql`regexp_extract_all(${x}, ${source}, ${number})[1]`;
+    const found = sql`regexp_extract(${x}, ${source}, ${number})`;
+    // `nullif` computes its operand twice, and a lambda keeps a filter from pruning.
+    if (isOfKeys(subject)) return sql`nullif(${found}, '')`;
+    return sql`list_transform([${found}], lambda _match: nullif(_match, ''))[1]`;
+  });
 }
 
 function extractAll(subject: Value, written: Value, group?: Value): Value {

@@ -28,6 +28,8 @@ export interface Invocation {
   readonly lambdas: readonly Lambda[];
   /** For a call that reads JSON, its path among others that are read from the same column. */
   readonly paths?: readonly string[];
+  /** Whether nothing is done with the result but to cast it to a double. */
+  readonly isCastToDouble?: boolean;
   /** A parameter for a DuckDB lambda, under a name that no other has. */
   parameter(type: Type): Value;
 }

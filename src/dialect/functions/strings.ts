@@ -1,9 +1,10 @@
 // Text and bytes.
 import { join, sql } from "../../duckdb/sql.ts";
 import { cast } from "../casts/cast.ts";
+import { parsed } from "../casts/parsed.ts";
 import { widened } from "../pruning.ts";
 import { arrayOf, BIGINT, VARCHAR } from "../types.ts";
-import { apply, checked, combine, isDataColumn, parsed, template, type Value } from "../value.ts";
+import { apply, checked, combine, isDataColumn, template, type Value } from "../value.ts";
 import { joined } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
 import { fromUtf8 } from "./utf8.ts";

@@ -21,7 +21,7 @@ export function percentDecoded(value: Value): Value {
   const mended = decodeMended("$1", BROKEN_IN_URL);
   return template(
     VARCHAR,
-    `CASE WHEN regexp_matches($1, '(?i)%[89a-f]') THEN ${mended} ELSE url_decode($1) END`,
+    `CASE WHEN NOT contains($1, '%') THEN $1 WHEN regexp_matches($1, '(?i)%[89a-f]') THEN ${mended} ELSE url_decode($1) END`,
     value,
   );
 }

@@ -66,7 +66,7 @@ function translate(node: Expression, scope: Scope): Value {
       return namedField(operand(node.row, scope), node.name);
     case "cast": {
       const type = resolveType(node.type);
-      const value = operand(node.value, scope);
+      const value = operand(node.value, type.kind === "double" ? { ...scope, castToDouble: node.value } : scope);
       const result = (node.orNull ? castOrNull : cast)(value, type);
       return withDoubtsOf([value], { ...result, prunes: value.prunes && result.sql === value.sql });
     }
@@ -118,7 +118,8 @@ function call(node: Call, scope: Scope): Value {
   const { body, values, lambdas, type } = findRow(SCALARS, name, args);
   const parameter = (of: Type) => ({ sql: sql`_p${scope.session.next()}`, type: of, uses: USES.parameter });
   if (lambdas.length > 0) values[0] = flattened(values[0]);
-  const result = body(values, { name, type, lambdas, parameter, paths: scope.pathsBeside?.(node) });
+  const setting = { paths: scope.pathsBeside?.(node), isCastToDouble: scope.castToDouble === node };
+  const result = body(values, { name, type, lambdas, parameter, ...setting });
   // A lambda's own parameters end with it.
   const ended = lambdas.length > 0 && !scope.inLambda ? USES.parameter : 0;
   const parts = given.filter((arg) => typeof arg !== "function");

@@ -67,6 +67,8 @@ export interface Scope {
   readonly inTry?: "where NULL is the result" | "where NULL is an operand";
   /** The condition being translated, if every row must meet it. */
   readonly filter?: Expression;
+  /** The operand being translated, if it is that of a cast to a double. */
+  readonly castToDouble?: Expression;
   readonly groups?: Groups;
   /** For a call that reads JSON, the paths to read at the same time. */
   readonly pathsBeside?: (call: Call) => readonly string[] | undefined;
