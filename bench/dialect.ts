@@ -4,7 +4,7 @@ import { athenaType, loadTranslator } from "../src/dialect/index.ts";
 import { parseHiveType } from "../src/model/hive-types.ts";
 import { openDuckDB } from "../test/support/duckdb.ts";
 import { openEngine } from "../test/support/engines.ts";
-import { count, once, ratio, timed } from "./harness/measure.ts";
+import { count, mediansInTurn, once, ratio, timed } from "./harness/measure.ts";
 import type { Suite } from "./suite.ts";
 
 const TIME = "TIMESTAMP '2026-01-01' + to_seconds(i * 7)";
@@ -96,13 +96,8 @@ const suite: Suite = (bench) => {
     await db.run(`CREATE VIEW t AS FROM '${file}'`);
     await db.run(`CREATE VIEW translated AS ${parse(athena).translate({ resolve }).sql}`);
     await db.run(`CREATE VIEW by_hand AS ${byHand}`);
-    const queries = ["FROM translated", "FROM by_hand"];
-    // They take turns, so that a drift in the machine's speed touches both.
-    const runs = [[], []];
-    for (let run = 0; run < RUNS; run++) {
-      for (const [side, query] of queries.entries()) runs[side].push(await timed(() => db.rows(query)));
-    }
-    const [translated, hand] = runs.map((samples) => samples.sort((a, b) => a.ms - b.ms)[RUNS >> 1]);
+    const read = (view) => () => timed(() => db.rows(`FROM ${view}`));
+    const { translated, hand } = await mediansInTurn({ translated: read("translated"), hand: read("by_hand") }, RUNS);
     const rows = ({ result }) => result.map((row) => String(Object.values(row))).sort();
     assert.deepEqual(rows(translated), rows(hand));
     const label = `${name} on DuckDB ${version}: translated, against written by hand`;
