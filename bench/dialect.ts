@@ -20,6 +20,12 @@ const COLUMNS = {
   amount: ["string", "(i % 100000)::VARCHAR"],
   payload: ["string", `'{"user":{"id":' || i % 500 || ',"plan":"p' || i % 4 || '"},"page":"/item/' || i || '"}'`],
   receipt: ["string", `'{"id":' || i || ',"total":' || i % 9973 / 100 || ',"coupon":null,"currency":"EUR"}'`],
+  event: [
+    "string",
+    `CAST({eventVersion: '1.08', userIdentity: {type: 'AssumedRole', arn: 'arn:aws:sts::123456789012:assumed-role/Admin/u' || i % 300},
+     eventName: 'Get' || i % 40, awsRegion: 'eu-west-1', sourceIPAddress: '10.0.0.' || i % 200, requestID: md5(i::VARCHAR),
+     readOnly: true, bytes: i % 9973} AS JSON)::VARCHAR`,
+  ],
   url: ["string", "'https://shop' || i % 7 || '.example.com/item/' || i % 40000 || '?source=s' || i % 11"],
   tags: ["array<string>", "['t' || i % 5, 'u' || i % 7]"],
 };
@@ -47,6 +53,10 @@ const QUERIES = {
   "json-paths": ofJson(
     `SELECT json_extract_scalar(payload, '$.user.plan'), sum(CAST(json_extract_scalar(payload, '$.user.id') AS bigint)),
      max(json_extract_scalar(payload, '$.page')) FROM t GROUP BY 1`,
+  ),
+  "json-event": ofJson(
+    `SELECT json_extract_scalar(event, '$.eventName'), count(DISTINCT json_extract_scalar(event, '$.userIdentity.arn')),
+     sum(CAST(json_extract_scalar(event, '$.bytes') AS bigint)) FROM t GROUP BY 1`,
   ),
   "json-double": ofJson(
     "SELECT region, max(CAST(json_extract_scalar(receipt, '$.total') AS double)) FROM t GROUP BY 1",

@@ -53,6 +53,8 @@ export const DAY_FORMAT = "%Y-%m-%d";
 export const TIME_FORMAT = "%Y-%m-%d %H:%M:%S";
 /** How DuckDB prints a date and a timestamp, by the format for strptime. */
 const PRINTED: Readonly<Record<string, Type>> = { [DAY_FORMAT]: DATE, [TIME_FORMAT]: TIMESTAMP };
+/** The formats that DuckDB's cast reads too. The group is what parts the date from the time. */
+const CASTABLE_FORMAT = /^%Y-%m-%d([ T])%H:%M:%S(?:\.%g)?Z?$/;
 
 /** GLOBs for the fields of a format that are not any two characters. A fraction of one digit could have an offset after it. */
 const FIELD_GLOBS: Readonly<Record<string, string>> = { Y: "????", b: "[A-Z][a-z][a-z]", g: "[0-9][0-9][0-9]" };
@@ -71,11 +73,21 @@ export function fullWidthTime(input: Value, type: Type, format: string, dropped 
     const { when, value } = converting(input, printed, `${PRINTS_BACK} AND ${hasLength}`);
     return { when, value: castSql(value, type) };
   }
-  // strptime checks the digits itself, but skips spaces at either end and beside a space. A month's name can be longer.
-  const glob = shape.replace(/(?<![^ \]])\?|\?(?![^ [])/g, "[0-9]") + dropped;
+  const matches = (glob: string) => sql`${fill(hasLength, [input.sql])} AND ${input.sql} GLOB ${text(glob + dropped)}`;
   const read = dropped ? sql`left(${input.sql}, ${lengthOf(shape)})` : input.sql;
+  const separator = CASTABLE_FORMAT.exec(format)?.[1];
+  if (separator) {
+    // Before 2.0 the cast takes half of strptime's time. It checks only the date's inner digits, and reads the hour 24.
+    const glob = `[0-9]???-??-?[0-9]${shape.slice("2026-03-14".length).replaceAll("?", "[0-9]")}`;
+    return {
+      when: sql`${matches(glob)} AND NOT contains(${input.sql}, ${text(`${separator}24`)})`,
+      value: castSql(castSql(read, TIMESTAMP), type),
+      orNull: castSql(sql`TRY_CAST(${read} AS TIMESTAMP)`, type),
+    };
+  }
   return {
-    when: sql`${fill(hasLength, [input.sql])} AND ${input.sql} GLOB ${text(glob)}`,
+    // strptime checks the digits itself, but skips spaces at either end and beside a space. A month's name can be longer.
+    when: matches(shape.replace(/(?<![^ \]])\?|\?(?![^ [])/g, "[0-9]")),
     value: castSql(sql`strptime(${read}, ${text(format)})`, type),
     orNull: castSql(sql`try_strptime(${read}, ${text(format)})`, type),
   };
