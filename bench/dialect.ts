@@ -30,6 +30,11 @@ const COLUMNS = {
   tags: ["array<string>", "['t' || i % 5, 'u' || i % 7]"],
 };
 
+const EVENT_PATHS =
+  "eventVersion eventName userIdentity.type userIdentity.arn awsRegion sourceIPAddress requestID readOnly bytes".split(
+    " ",
+  );
+
 /** A query that differs only in the function that reads JSON. */
 const ofJson = (query: string) => [query, query.replaceAll("json_extract_scalar", "json_extract_string")];
 
@@ -57,6 +62,10 @@ const QUERIES = {
   "json-event": ofJson(
     `SELECT json_extract_scalar(event, '$.eventName'), count(DISTINCT json_extract_scalar(event, '$.userIdentity.arn')),
      sum(CAST(json_extract_scalar(event, '$.bytes') AS bigint)) FROM t GROUP BY 1`,
+  ),
+  "json-view": ofJson(
+    `WITH staged AS (SELECT ${EVENT_PATHS.map((path, at) => `json_extract_scalar(event, '$.${path}') AS c${at}`)} FROM t)
+     SELECT c1, c4, max(c6) FROM staged GROUP BY 1, 2`,
   ),
   "json-double": ofJson(
     "SELECT region, max(CAST(json_extract_scalar(receipt, '$.total') AS double)) FROM t GROUP BY 1",

@@ -27,7 +27,10 @@ const LISTS = [
   ["json_array_length(doc)", ...["1", "2", "'a,'", "true"].map((wanted) => `json_array_contains(doc, ${wanted})`)],
 ];
 
-export const DAMAGED_QUERIES = LISTS.map((list) => {
-  const rows = `UNNEST(split(${quoted(DAMAGED.join("|"))}, '|')) AS t(doc)`;
-  return `SELECT doc, ${list.join(", ")} FROM ${rows}`;
-});
+const ROWS = `UNNEST(split(${quoted(DAMAGED.join("|"))}, '|')) AS t(doc)`;
+
+export const DAMAGED_QUERIES = [
+  ...LISTS.map((list) => `SELECT doc, ${list.join(", ")} FROM ${ROWS}`),
+  // An aggregating SELECT reads several paths in one parse.
+  `SELECT doc, ${LISTS[0].map((call) => `max(${call})`).join(", ")} FROM ${ROWS} GROUP BY doc`,
+];

@@ -309,6 +309,7 @@ export const QUERIES = lines(`
   SELECT id, count(*) OVER (ORDER BY «t|d|t AT TIME ZONE '«UTC|-09:30»'» «ASC|DESC» RANGE INTERVAL «'1' MONTH|'30' DAY» PRECEDING) FROM sample
   SELECT id FROM sample WHERE {«small|double»} «IN|NOT IN» (SELECT {«small|double»} FROM sample WHERE {boolean})
   SELECT id, (SELECT max(o.id) FROM sample o WHERE json_extract_scalar(o.doc, {path}) >= json_extract_scalar(«sample.doc|concat(sample.doc, o.p)», {path})) FROM sample
+  SELECT id, max(json_extract_scalar(doc, {path})), max(json_extract_scalar(doc, {path})), max(TRY_CAST(json_extract_scalar(doc, {path}) AS double)) FROM sample GROUP BY id
   SELECT DISTINCT {«boolean|small|numbers|row»}, b FROM sample
   SELECT id, e, at FROM sample CROSS JOIN UNNEST({«numbers|texts»}) WITH ORDINALITY AS u(e, at) WHERE {boolean}
   SELECT id, u.* FROM sample, UNNEST({numbers}, pairs) AS u(e, f, g)

@@ -1,8 +1,9 @@
-// Which paths a SELECT list reads from each column of JSON text, so that one parse can serve several.
+// Which paths an aggregating SELECT reads from each column of JSON text, so that one parse can serve several.
+// Any other SELECT reads each path alone. It is often a wide staging view, of whose paths a query uses only a few.
 import { groupBy } from "../../model/group-by.ts";
 import { type Call, walk } from "../parse/syntax.ts";
 
-/** A query over a view may use one of these paths alone, and then pays for the others. */
+/** A query over a view may use one of the aggregates alone, and then pays for the others' paths. */
 const MOST_READ_TOGETHER = 4;
 /** DuckDB shares no work between the arms of these. */
 const CONDITIONAL = new Set(["CASE", "CASE OF", "if", "AND", "OR"]);

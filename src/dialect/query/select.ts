@@ -25,9 +25,8 @@ export function select(
   query: TranslateQuery,
 ): Rows {
   const from = node.from && fromClause(node.from, { select: node, orderBy, query }, outer);
-  const filtered = innerScope(outer, from?.columns ?? []);
-  const where = node.where ? sql`\nWHERE ${condition(node.where, filtered, "WHERE").sql}` : sql``;
-  const source = { ...filtered, pathsBeside: jsonReads(node.items) };
+  const source = innerScope(outer, from?.columns ?? []);
+  const where = node.where ? sql`\nWHERE ${condition(node.where, source, "WHERE").sql}` : sql``;
   const rows = sql`${from ? sql`\nFROM ${from.sql}` : sql``}${where}`;
   const selected = node.items.flatMap((item) => expand(item, source, node.line));
 
@@ -36,7 +35,7 @@ export function select(
     sets: sets.map((set) => set.map((key) => byPosition(key, selected, "GROUP BY")?.node ?? key)),
   }));
   const aggregates = groupBy || node.having || hasAggregate([selected, orderBy, node.windows]);
-  const grouping = aggregates ? grouped(groupBy ?? [], source) : undefined;
+  const grouping = aggregates ? grouped(groupBy ?? [], { ...source, pathsBeside: jsonReads(node.items) }) : undefined;
   const scope = { ...source, groups: grouping?.groups };
   const having = node.having ? sql`\nWHERE ${condition(node.having, scope, "HAVING").sql}` : sql``;
 
