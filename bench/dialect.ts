@@ -14,6 +14,7 @@ const COLUMNS = {
   arn: ["string", "'arn:aws:ec2:eu-west-1:' || i % 97 || ':instance/i-' || i % 5000"],
   quantity: ["bigint", "i % 9 + 1"],
   cost: ["double", "i % 1000 / 8"],
+  price: ["decimal(12,2)", "CAST(i % 100000 / 100 AS DECIMAL(12, 2))"],
   started: ["timestamp", TIME],
   logged: ["string", `strftime(${TIME}, '%Y-%m-%d %H:%M:%S')`],
   iso: ["string", `strftime(${TIME}, '%Y-%m-%dT%H:%M:%SZ')`],
@@ -50,6 +51,9 @@ const QUERIES = {
     `SELECT date(date_parse(logged, '%Y-%m-%d %H:%i:%s')), upper(trim(region)), sum(CAST(amount AS bigint)) FROM t GROUP BY 1, 2`,
     `SELECT strptime(logged, '%Y-%m-%d %H:%M:%S')::DATE, upper(trim(region)), sum(amount::BIGINT) FROM t GROUP BY 1, 2`,
   ],
+  money: Array(2).fill(
+    "SELECT region, sum(CAST(cost * 2 AS decimal(16, 2))), sum(round(price * 3, 2)), sum(price * quantity) FROM t GROUP BY 1",
+  ),
   iso: [
     "SELECT date(from_iso8601_timestamp(iso)), count(DISTINCT arn) FROM t GROUP BY 1",
     "SELECT iso::TIMESTAMP::DATE, count(DISTINCT arn) FROM t GROUP BY 1",

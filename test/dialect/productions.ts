@@ -160,7 +160,7 @@ export const FORMS = {
     ({decimal} «+|-|*|/|%» {«decimal|small|integer»})
     ({small} «/|-|*» {decimal})
     «abs|sign|floor|ceil|round|truncate|-»({decimal})
-    «round|truncate»({decimal}, «1|0|-1|5»)
+    «round|truncate»({decimal}, «1|0|-1|5|-7|-8|-9»)
     «greatest|coalesce»({decimal}, {«decimal|small»})
     «CAST|TRY_CAST»({«varchar|double|decimal|bigint»} AS decimal(«10,2|5,0|20,4|3,3»))`),
   varchar: lines(`

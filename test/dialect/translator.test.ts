@@ -172,6 +172,17 @@ describe("what DuckDB would answer otherwise", () => {
     await expectRows(`SELECT count(*) ${rows} WHERE n % 3 = 0 OR ${readA} = ${a}`, [["4990"]]);
   });
 
+  test.each([0, 2, 8, 14])(
+    "a double is rounded to %i places by its printed digits, at and beside each half",
+    (places) => {
+      const half = `CAST(CAST(n * n * n * sign AS varchar) || '5E-${places + 1}' AS double)`;
+      const rows = `FROM (SELECT ${half} * (1 + nudge) AS x FROM UNNEST(sequence(0, 60000, 13)) AS a(n),
+      UNNEST(ARRAY[1, -1]) AS b(sign), UNNEST(ARRAY[0E0, 2E-16, -1E-16, 1E-9, -1E-1]) AS c(nudge))`;
+      const [direct, printed] = ["x", "CAST(x AS varchar)"].map((x) => `CAST(${x} AS decimal(18, ${places}))`);
+      return expectRows(`SELECT count_if(${direct} = ${printed}), count(*) ${rows}`, [["46160", "46160"]]);
+    },
+  );
+
   test("each kind of JSON value in a column is given as it is written", async () => {
     const scalars = ["1.5", "1.50", "15e-1", "0", "-0", "-0.0", "12", "1E400", "0.10000000000000001", "true"];
     const strings = ["1.5", "0", "", "{}", "[", "10.0.0.1", "/e.", "-", "é"];

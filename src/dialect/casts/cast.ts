@@ -17,7 +17,6 @@ import {
   type RowType,
   type Type,
   uncut,
-  VARCHAR,
 } from "../types.ts";
 import {
   apply,
@@ -34,6 +33,7 @@ import {
   withFlatColumns,
 } from "../value.ts";
 import { clockOf, fromClock, onInstant, roundTime, UTC } from "../zones.ts";
+import { floatToDecimal } from "./float-to-decimal.ts";
 import { fromText } from "./from-text.ts";
 import { fromJson, toJson } from "./json.ts";
 import { fitted, toText } from "./to-text.ts";
@@ -124,10 +124,7 @@ function numberCast(value: Value, type: Type): Value {
   if (type.kind === "real" && from.kind === "double") {
     return template(type, "coalesce(TRY_CAST($1 AS FLOAT), CAST($1 * 'Infinity'::DOUBLE AS FLOAT))", value);
   }
-  if (isFloat(from) && type.kind === "decimal") {
-    // Athena rounds the printed digits, and DuckDB the binary value.
-    return fromText(template(VARCHAR, "CAST($1 AS VARCHAR)", value), type) as Value;
-  }
+  if (isFloat(from) && type.kind === "decimal") return floatToDecimal(value, type);
   const result = apply(type, [value], (x) => {
     // DuckDB's cast rounds a float's halves to even.
     let source = isFloat(from) && isInteger(type) ? sql`round(${x})` : x;

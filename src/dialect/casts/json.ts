@@ -25,6 +25,7 @@ import {
   failing,
   fill,
   mapElements,
+  nullOf,
   rarely,
   template,
   unlessInDoubt,
@@ -67,24 +68,18 @@ function convert(value: Value, type: Type, cast: Cast): Value {
   return compose(type, [value], (json) => {
     const arms = Object.entries(readings(json, type, cast));
     const kind = sql`json_type(${json.sql})`;
-    const chosen = (pick: (arm: Value) => Sql) => {
+    const chosen = (pick: (arm: Value) => Sql, otherwise: Sql) => {
       const whens = arms.map(([kinds, arm]) => {
         // DuckDB calls an integer beyond 64 bits a double, but keeps its digits.
         const orHuge = kinds === WHOLE ? sql` OR ${kind} = 'DOUBLE' AND NOT (${json.sql} GLOB '*[.eE]*')` : sql``;
         return sql`WHEN ${kind} IN (${join(kinds.split(" ").map(text))})${orHuge} THEN ${pick(arm)}`;
       });
-      return sql`CASE ${join(whens, " ")} END`;
+      return sql`CASE ${join(whens, " ")} ELSE ${otherwise} END`;
     };
-    const known = join(["NULL", ...arms.flatMap(([kinds]) => kinds.split(" "))].map(text));
-    const message = `Cannot cast JSON to ${formatType(type)}`;
-    const strict = failing(
-      type,
-      sql`${kind} NOT IN (${known})`,
-      message,
-      chosen((arm) => arm.sql),
-      json.sql,
-    );
-    return { sql: strict.sql, orNull: chosen((arm) => arm.orNull ?? arm.sql) };
+    // Each test of the kind is a parse, so the rare failure is tested last.
+    const none = nullOf(type).sql;
+    const unread = failing(type, sql`${kind} <> 'NULL'`, `Cannot cast JSON to ${formatType(type)}`, none, json.sql);
+    return { sql: chosen((arm) => arm.sql, unread.sql), orNull: chosen((arm) => arm.orNull ?? arm.sql, none) };
   });
 }
 

@@ -111,7 +111,7 @@ function roundDecimal(name: string, value: Value, digits: Value): Value {
   const { precision, scale } = asDecimal(value.type);
   const type = isInteger(value.type) || name === "trunc" ? value.type : decimal(precision + 1, scale);
   const places = Number(constantOf(digits, `A number of places for ${name}`));
-  const roomy = duckdbType(decimal(MOST_DIGITS, scale));
+  const roomy = duckdbType(decimal(precision + 1, scale));
   return template(type, `CAST(${name}(CAST($1 AS ${roomy}), ${places}) AS ${duckdbType(type)})`, value);
 }
 
