@@ -75,6 +75,8 @@ export function integer(written: string): Value {
 function double(written: string): Value {
   const number = Number(written);
   if (!Number.isFinite(number)) throw invalid(`${written} is too large for a double`);
+  // JavaScript prints -0 as 0.
+  if (Object.is(number, -0)) return typed("-0", DOUBLE);
   return known(verbatim(`(${number.toExponential()})`), DOUBLE, String(number));
 }
 

@@ -232,6 +232,35 @@ describe("what DuckDB would answer otherwise", () => {
     return expectRows(`SELECT ${calls} FROM (SELECT ${doc})`, [["2.50", "5000", null]]);
   });
 
+  test.each([50, 90_000])("sets and map_agg keep the first of each value, in order, among %i", async (length) => {
+    const values = Array.from({ length }, (_, n) => (n % 7 === 3 ? null : `v${(n * 7919) % (length / 2)}`));
+    const others = values.filter((_, n) => n % 3 === 0);
+    const value = `if(n % 7 <> 3, 'v' || CAST(n * 7919 % ${length / 2} AS varchar))`;
+    const rows = `SELECT a * 10 + b AS n FROM UNNEST(sequence(0, ${length / 10 - 1})) AS x(a), UNNEST(sequence(0, 9)) AS y(b)`;
+    const lists = `SELECT array_agg(v ORDER BY n) AS l, array_agg(v ORDER BY n) FILTER (WHERE n % 3 = 0) AS o,
+      map_agg(v, n ORDER BY n) AS m FROM (SELECT n, ${value} AS v FROM (${rows}))`;
+    const [firsts, inOthers] = [[...new Set(values)], new Set(others)];
+    await expectRows(
+      `SELECT array_distinct(l), array_union(o, l), array_intersect(o, l), array_except(l, o), map_keys(m), m['v0'] FROM (${lists})`,
+      [
+        [
+          firsts,
+          [...new Set([...others, ...values])],
+          firsts.filter((one) => inOthers.has(one)),
+          firsts.filter((one) => !inOthers.has(one)),
+          firsts.filter((one) => one !== null),
+          "0",
+        ],
+      ],
+    );
+  });
+
+  test("a long array has one NaN and one zero among its distinct values", () =>
+    expectRows(
+      "SELECT CAST(array_distinct(flatten(repeat(ARRAY[nan(), -0E0, 0E0, NULL, nan()], 99))) AS array(varchar))",
+      [[["NaN", "-0E0", null]]],
+    ));
+
   test("zip fills up an empty array of text, on which DuckDB 1.5's own function crashes", () =>
     expectRows("SELECT zip_with(ARRAY[n], filter(ss, e -> false), (a, e) -> e IS NULL) FROM sample WHERE id = 0", [
       [[true]],

@@ -39,7 +39,7 @@ function arrayValue(args: readonly Value[]): Value {
   return combine(arrayOf(type), values, (...sqls) => sql`[${join(sqls)}]`);
 }
 
-function concatenated(args: readonly Value[]): Value {
+export function concatenated(args: readonly Value[]): Value {
   return apply((args[0] as Value).type, args, (...sqls) => {
     const known = join(
       sqls.map((list) => sql`${list} IS NOT NULL`),
@@ -50,18 +50,13 @@ function concatenated(args: readonly Value[]): Value {
 }
 
 /** For functions that search or sort, where DuckDB treats NULLs inside an element otherwise than Athena. */
-const flat =
+export const flat =
   (build: string | Build): Build =>
   (args, call) => {
     if (isNested(elementOf(args[0]))) throw refused(`${call.name} of ${formatType(args[0].type)}`);
     return typeof build === "string" ? template(call.type, build, ...args) : build(args, call);
   };
 
-/** Keeps the first of equal elements, in their order. DuckDB's list_distinct drops NULL and loses the order. */
-const DISTINCT = "list_filter($1, lambda _item, _at: list_position($1, _item) = _at)";
-const distinct = (list: Value) => template(list.type, DISTINCT, list);
-const sifted = (test: string) =>
-  `CASE WHEN $2 IS NOT NULL THEN list_filter($1, lambda _item: list_position($2, _item) ${test}) END`;
 /** The value to search for, or NULL for NaN, which equals nothing. */
 const sought = (value: Value) => (isFloat(value.type) ? "CASE WHEN NOT isnan($2) THEN $2 END" : "$2");
 
@@ -185,33 +180,6 @@ export const ARRAYS: readonly Row[] = [
         list,
         value,
       ),
-    ),
-  ),
-  fn("array_distinct(array(T))", DISTINCT),
-  fn(
-    "array_union(array(T), array(T))",
-    flat((args) => distinct(concatenated(args))),
-  ),
-  fn(
-    "array_intersect(array(T), array(T))",
-    flat(([a, b]) => {
-      // The order is that of the longer array.
-      const kept = (list: Value, other: Value) => distinct(template(a.type, sifted("IS NOT NULL"), list, other));
-      return compose(
-        a.type,
-        [a, b],
-        (x, y) => sql`CASE WHEN len(${x.sql}) < len(${y.sql}) THEN ${kept(y, x).sql} ELSE ${kept(x, y).sql} END`,
-      );
-    }),
-  ),
-  fn(
-    "array_except(array(T), array(T))",
-    flat(([a, b]) =>
-      // With nothing to take away, repeats stay.
-      compose(a.type, [a, b], (x, y) => {
-        const rest = distinct(template(a.type, sifted("IS NULL"), x, y));
-        return sql`CASE WHEN len(${y.sql}) = 0 THEN ${x.sql} ELSE ${rest.sql} END`;
-      }),
     ),
   ),
   fn(

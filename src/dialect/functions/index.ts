@@ -16,6 +16,7 @@ import { NUMBERS } from "./numbers.ts";
 import { REGEX } from "./regex.ts";
 import { type Lambda, matchRow, type Row } from "./row.ts";
 import { SEQUENCES } from "./sequences.ts";
+import { SETS } from "./sets.ts";
 import { STRINGS } from "./strings.ts";
 import { URLS } from "./urls.ts";
 
@@ -27,7 +28,7 @@ const SCALAR_SECTIONS = {
   URLs: URLS,
   "Dates and times": [...DATES, ...DATE_TEXT, ...ISO_TIMES],
   JSON: JSON_FUNCTIONS,
-  "Arrays and rows": [...ARRAYS, ...SEQUENCES],
+  "Arrays and rows": [...ARRAYS, ...SETS, ...SEQUENCES],
   Maps: MAPS,
   Lambdas: LAMBDAS,
 };

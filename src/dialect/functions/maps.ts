@@ -4,6 +4,7 @@ import { arrayOf, innerTypes, isFloat, type Type, UNKNOWN, VARCHAR } from "../ty
 import { apply, checked, mapElements, template, type Value } from "../value.ts";
 import { elementOf, fieldOf, rowValue } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
+import { firstByKey } from "./sets.ts";
 
 export const mapOf = (key: Type, value: Type): Type => ({ kind: "map", key, value });
 
@@ -19,9 +20,8 @@ export function entriesOf(map: Value): Value {
 
 /** A map from entries that may repeat a key, of which the first is kept. */
 export function firstOfEachKey(type: Type, entries: Value): Value {
-  const keys = template(entries.type, "list_transform($1, lambda _entry: _entry['key'])", entries);
-  const first = "list_filter($1, lambda _entry, _at: list_position($2, _entry['key']) = _at)";
-  return template(type, `map_from_entries(${first})`, entries, keys);
+  const keysOf = (list: Value) => template(list.type, "list_transform($1, lambda _entry: _entry['key'])", list);
+  return template(type, "map_from_entries($1)", firstByKey(entries, keysOf));
 }
 
 /** DuckDB raises the same errors as Athena for a NULL or repeated key, and for lists that differ in length. */
