@@ -96,6 +96,7 @@ describe("what DuckDB would answer otherwise", () => {
     ["format_datetime(TIMESTAMP '2024-01-15 20:00', 'HH''h Z')", "20h Z"],
     ["hour(parse_datetime('2024-01-15T20:00:00.123456Z', 'yyyy-MM-dd''T''HH:mm:ss.SSSSSS''Z'))", "20"],
     ["regexp_extract('b', '^(^|a)', 1) || regexp_extract('b', '^') || regexp_extract('b', 'b(a*)', 1)", ""],
+    ["count(round(x, -3)) + count(truncate(x, -3)) FROM (VALUES DECIMAL '1.5', NULL) AS t(x)", "2"],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
   ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
 
@@ -219,6 +220,7 @@ describe("what DuckDB would answer otherwise", () => {
       "if(numeral = '1', CAST(split(numeral, ',') AS array(bigint)))",
       "if(numeral = '1', transform(split(numeral, ','), e -> CAST(e AS bigint)))",
       `if(numeral = '1', CAST(${long} AS bigint))`,
+      "try(repeat(strpos(coalesce('a', 'a'), p, length(s)), 2))",
       "if(day_text = '2024030107', date_parse(replace(day_text, 'Fri, 01 Mar 2024', '2024139999'), '%Y%m%d%H'))",
     ]) {
       const { sql } = translated(`SELECT ${expression} FROM sample`);

@@ -25,6 +25,7 @@ export async function openEngine(version, { path = ":memory:", readOnly = false 
   await answer(0);
 
   const rows = (query) => {
+    if (!child.connected) return Promise.reject(new Error(`DuckDB ${version} has ended`));
     child.send({ id: waiting.size, query });
     return answer(waiting.size);
   };

@@ -111,8 +111,11 @@ function roundDecimal(name: string, value: Value, digits: Value): Value {
   const { precision, scale } = asDecimal(value.type);
   const type = isInteger(value.type) || name === "trunc" ? value.type : decimal(precision + 1, scale);
   const places = Number(constantOf(digits, `A number of places for ${name}`));
-  const roomy = duckdbType(decimal(precision + 1, scale));
-  return template(type, `CAST(${name}(CAST($1 AS ${roomy}), ${places}) AS ${duckdbType(type)})`, value);
+  const roomy = decimal(precision + 1, scale);
+  // Where no digit is left, DuckDB's own functions give 0 for NULL too.
+  const leavesNothing = places < 0 && -places >= roomy.precision - scale;
+  const rounded = leavesNothing ? "$1 * 0" : `${name}(CAST($1 AS ${duckdbType(roomy)}), ${places})`;
+  return template(type, `CAST(${rounded} AS ${duckdbType(type)})`, value);
 }
 
 /** DuckDB raises an error outside a function's domain, where Athena gives NaN. */
