@@ -263,6 +263,13 @@ describe("what DuckDB would answer otherwise", () => {
       [[["NaN", "-0E0", null]]],
     ));
 
+  test("zip computes each of its arrays once, however long they are", () =>
+    expectRows(
+      `SELECT cardinality(z), z[90001][2] FROM (SELECT zip(split(s, ','), split(s, 'a')) AS z
+       FROM (SELECT array_join(flatten(repeat(repeat('a,', 9000), 10)), '') AS s))`,
+      [["90001", ","]],
+    ));
+
   test("zip fills up an empty array of text, on which DuckDB 1.5's own function crashes", () =>
     expectRows("SELECT zip_with(ARRAY[n], filter(ss, e -> false), (a, e) -> e IS NULL) FROM sample WHERE id = 0", [
       [[true]],

@@ -15,7 +15,17 @@ import {
   type Type,
   VARCHAR,
 } from "../types.ts";
-import { apply, castSql, checked, combine, compose, mapElements, template, type Value } from "../value.ts";
+import {
+  apply,
+  castSql,
+  checked,
+  combine,
+  compose,
+  mapElements,
+  outsideLambdas,
+  template,
+  type Value,
+} from "../value.ts";
 import { type Build, constantOf, fn, type Row } from "./row.ts";
 
 export const elementOf = (list: Value) => innerTypes(list.type)[0] as Type;
@@ -102,7 +112,9 @@ function slice(list: Value, start: Value, length: Value): Value {
   );
 }
 
-export function zipped(lists: readonly Value[]): Value {
+export const zipped = (lists: readonly Value[]): Value => outsideLambdas(lists, byPlace);
+
+function byPlace(lists: readonly Value[]): Value {
   return compose(
     arrayOf({ kind: "row", fields: lists.map((list) => ({ type: elementOf(list) })) }),
     lists,

@@ -3,7 +3,7 @@ import { sql } from "../../duckdb/sql.ts";
 import { unify } from "../casts/cast.ts";
 import { refused } from "../refusal.ts";
 import { arrayOf, BIGINT, formatType } from "../types.ts";
-import { checked, combine, template, USES, usesOf, type Value } from "../value.ts";
+import { checked, combine, outsideLambdas, template, type Value } from "../value.ts";
 import { constantOf, fn, type Row } from "./row.ts";
 
 /** Athena's limit. */
@@ -54,13 +54,9 @@ export const SEQUENCES: readonly Row[] = [
       "Invalid count",
       count,
     );
-    const repeated = combine(
-      arrayOf(value.type),
-      [times, { ...value, uses: value.uses | USES.once }],
-      (list, x) => sql`list_transform(${list}, lambda _step: ${x})`,
+    return outsideLambdas([value], ([element]) =>
+      combine(arrayOf(value.type), [times, element], (list, x) => sql`list_transform(${list}, lambda _step: ${x})`),
     );
-    // Only the element had to stay out of a lambda. A TRY around the result must still flatten its columns.
-    return { ...repeated, uses: usesOf([times, value]) };
   }),
   fn("sequence(bigint, bigint)", ([start, stop]) => numberSequence(start, stop)),
   fn("sequence(bigint, bigint, bigint)", ([start, stop, step]) => numberSequence(start, stop, step)),

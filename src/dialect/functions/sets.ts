@@ -1,7 +1,7 @@
 // Arrays as sets. Athena keeps the first of equal elements, in their order. DuckDB's own functions drop NULL and lose the order.
 import { sql } from "../../duckdb/sql.ts";
 import { arrayOf, BIGINT } from "../types.ts";
-import { compose, template, type Value } from "../value.ts";
+import { compose, outsideLambdas, template, type Value } from "../value.ts";
 import { concatenated, flat } from "./arrays.ts";
 import { fn, type Row } from "./row.ts";
 
@@ -72,7 +72,7 @@ export const SETS: readonly Row[] = [
   ),
   fn(
     "array_intersect(array(T), array(T))",
-    flat(([a, b]) => intersection(a, b)),
+    flat(([a, b]) => outsideLambdas([a, b], (both) => intersection(...both))),
   ),
   fn(
     "array_except(array(T), array(T))",
