@@ -214,7 +214,9 @@ export function compose<const Args extends readonly Value[]>(
 
 /** For a body that reads these arguments inside a lambda, where DuckDB would compute each again for every element. */
 export function outsideLambdas<const Args extends readonly Value[]>(args: Args, build: (args: Args) => Value): Value {
-  const marked = args.map((arg) => (arg.uses === 0 || isDataColumn(arg) ? arg : { ...arg, uses: arg.uses | USES.once }));
+  const marked = args.map((arg) =>
+    arg.uses === 0 || isDataColumn(arg) ? arg : { ...arg, uses: arg.uses | USES.once },
+  );
   const result = build(marked as readonly Value[] as Args);
   // The mark must go no further, or a TRY around the result would not flatten its columns.
   return { ...result, uses: (result.uses & ~USES.once) | usesOf(args) };

@@ -97,6 +97,8 @@ describe("what DuckDB would answer otherwise", () => {
     ["hour(parse_datetime('2024-01-15T20:00:00.123456Z', 'yyyy-MM-dd''T''HH:mm:ss.SSSSSS''Z'))", "20"],
     ["regexp_extract('b', '^(^|a)', 1) || regexp_extract('b', '^') || regexp_extract('b', 'b(a*)', 1)", ""],
     ["count(round(x, -3)) + count(truncate(x, -3)) FROM (VALUES DECIMAL '1.5', NULL) AS t(x)", "2"],
+    ["try(1 / n > 0 AND (n = 0 AND false)) FROM (VALUES 0) AS t(n)", false],
+    ["try(1 / n IS NOT DISTINCT FROM 5E-1) FROM (VALUES 0) AS t(n)", false],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
   ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
 

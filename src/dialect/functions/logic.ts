@@ -3,7 +3,7 @@ import { join, type Sql, sql, text } from "../../duckdb/sql.ts";
 import { cast, coerce, tried, unify } from "../casts/cast.ts";
 import { prunable } from "../pruning.ts";
 import { invalid, refused } from "../refusal.ts";
-import { BOOLEAN, fieldName, formatType, holds, isFloat, isNested, type Type, VARCHAR } from "../types.ts";
+import { BOOLEAN, fieldName, formatType, holds, isFloat, isInteger, isNested, type Type, VARCHAR } from "../types.ts";
 import {
   apply,
   combine,
@@ -89,6 +89,14 @@ function compareNested(operator: string, left: Value, right: Value): Value {
       allTrue(answers),
     );
   });
+}
+
+/** Athena sees as it plans that no integer is `0.5`, and so does not compute one that might fail. */
+function isDistinct(args: readonly Value[]): Value {
+  const isFraction = ({ type, constant }: Value) =>
+    (type.kind === "double" || type.kind === "decimal") && typeof constant === "string" && Number(constant) % 1 !== 0;
+  if (args.some(isFraction) && args.some(({ type }) => isInteger(type))) return template(BOOLEAN, "true");
+  return lazily(BOOLEAN, comparands(args, "IS DISTINCT FROM"), (sqls) => sql`(${join(sqls, " IS DISTINCT FROM ")})`);
 }
 
 /** AND over a list of booleans. */
@@ -218,9 +226,7 @@ export const LOGIC: readonly Row[] = [
   fn("OR(boolean...)", (args) => inOrder("OR", args)),
   fn("NOT(boolean)", "(NOT $1)"),
   fn("IS NULL(any)", ([value]) => combine(BOOLEAN, [prunable(value)], (x) => sql`(${x} IS NULL)`)),
-  fn("IS DISTINCT FROM(any, any)", (args) =>
-    lazily(BOOLEAN, comparands(args, "IS DISTINCT FROM"), (sqls) => sql`(${join(sqls, " IS DISTINCT FROM ")})`),
-  ),
+  fn("IS DISTINCT FROM(any, any)", isDistinct),
   fn("BETWEEN(any, any, any)", (args) => {
     const [subject, ...bounds] = comparands(args, "BETWEEN") as [Value, Value, Value];
     return about(subject, bounds, (x, low, high) => connected("AND", [compare(">=", x, low), compare("<=", x, high)]));

@@ -15,7 +15,7 @@ import { flattened, neverTried, orNull, USES, usesOf, type Value, withDoubtsOf }
 import { aggregateCall } from "./aggregate-call.ts";
 import { FILTER_OPERATORS } from "./filters.ts";
 import { findColumn, overlay, type Scope, type ScopeColumn } from "./scope.ts";
-import { onlyField, operandScope, skippingOnceDecided } from "./skipped-operands.ts";
+import { asOneChain, onlyField, operandScope, skippingOnceDecided } from "./skipped-operands.ts";
 import { subqueryValue } from "./subquery.ts";
 
 /** A whole expression, such as a SELECT's item. */
@@ -71,7 +71,7 @@ function translate(node: Expression, scope: Scope): Value {
       return withDoubtsOf([value], { ...result, prunes: value.prunes && result.sql === value.sql });
     }
     case "call":
-      return call(node, scope);
+      return call(asOneChain(node, scope), scope);
     case "lambda":
       throw invalid("A lambda can only be a function's argument");
     default:

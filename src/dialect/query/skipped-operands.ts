@@ -39,6 +39,16 @@ function decidingConstants({ name }: Call, operands: readonly (Value | Lambda)[]
   return constants.map((one) => ({ sql: sql`coalesce(${tried(one).sql}, ${neutral})`, type: one.type, uses: 0 }));
 }
 
+/** Athena plans `a AND (b AND c)` as one chain, so that a constant anywhere in it decides all of it. */
+export function asOneChain(node: Call, scope: Scope): Call {
+  if (!scope.inTry || (node.name !== "AND" && node.name !== "OR")) return node;
+  const links = (arg: Expression): readonly Expression[] =>
+    arg.kind === "call" && arg.name === node.name && !scope.groups?.keyFor(arg, scope)
+      ? arg.args.flatMap(links)
+      : [arg];
+  return { ...node, args: node.args.flatMap(links) };
+}
+
 /** Keeps each operand from being evaluated once an earlier one decides, as a NULL does in `try(coalesce(a + 1 / b, 0))`. */
 export function skippingOnceDecided(node: Call, given: (Value | Lambda)[], scope: Scope): (Value | Lambda)[] {
   const isUndecided = undecided(node, scope);
