@@ -99,6 +99,12 @@ describe("what DuckDB would answer otherwise", () => {
     ["count(round(x, -3)) + count(truncate(x, -3)) FROM (VALUES DECIMAL '1.5', NULL) AS t(x)", "2"],
     ["try(1 / n > 0 AND (n = 0 AND false)) FROM (VALUES 0) AS t(n)", false],
     ["try(1 / n IS NOT DISTINCT FROM 5E-1) FROM (VALUES 0) AS t(n)", false],
+    [
+      `CAST(CAST(false AS json) AS varchar) || CAST(JSON '"x"' AS varchar) || json_extract_scalar(JSON '"y"', '$')`,
+      "falsexy",
+    ],
+    ["CAST(json_extract('[1E400]', '$[0]') AS double) > 1E308", true],
+    ["normalize(from_utf8(X'61 00 65 cc 81'))", "a\0\u00e9"],
     ["CAST(from_unixtime(0) AS varchar)", "1970-01-01 00:00:00.000 UTC"],
   ])("%s", (expression, value) => expectRows(`SELECT ${expression}`, [[value]]));
 

@@ -101,7 +101,8 @@ function readings(json: Value, type: Type, cast: Cast): Record<string, Value> {
   }
   const shown = template(VARCHAR, "json_extract_string($1, '$')", json);
   const whole = cast(type.kind === "boolean" ? cast(shown, BIGINT) : shown, type);
-  const fraction = template(DOUBLE, "CAST($1 AS DOUBLE)", shown);
+  // DuckDB 2.0 would raise CAST's error for a constant of another kind, though no row takes this arm.
+  const fraction = template(DOUBLE, "TRY_CAST($1 AS DOUBLE)", shown);
   return {
     VARCHAR: cast(shown, type),
     [WHOLE]: whole,

@@ -49,7 +49,7 @@ function scalarOfJson(json: Value, path: JsonPath): Value {
   if (json.type.kind === "json" && json.type.spelt) return scalarOfText(formatJson(json), path);
   const scalar = template(JSON_TYPE, "json_value($1, '$')", extract(json, path));
   return compose(VARCHAR, [scalar], (found) => {
-    const number = rarely(template(DOUBLE, "CAST(CAST($1 AS VARCHAR) AS DOUBLE)", found), javaNumber);
+    const number = rarely(template(DOUBLE, "TRY_CAST(CAST($1 AS VARCHAR) AS DOUBLE)", found), javaNumber);
     const x = found.sql;
     return sql`CASE WHEN NOT prefix(${x}, '"') AND ${x} GLOB '*[0-9][.eE]*' THEN ${number.sql} ELSE json_extract_string(${x}, '$') END`;
   });

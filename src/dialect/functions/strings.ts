@@ -111,6 +111,9 @@ function decoded(input: Value, form: string, body: string, what: string): Value 
 const base64 = (letters: string) => `([${letters}]{4})*([${letters}]{2}(==)?|[${letters}]{3}=?)?`;
 const padded = (input: string) => `from_base64(rpad(${input}, CAST((length($1) + 3) // 4 * 4 AS INTEGER), '='))`;
 const UPPER_AROUND_SHARP_S = "array_to_string(list_transform(string_split($1, 'ß'), lambda _part: upper(_part)), 'ß')";
+/** DuckDB's function drops all that follows a NUL. */
+const NORMALIZED_AROUND_NUL =
+  "array_to_string(list_transform(string_split($1, chr(0)), lambda _part: nfc_normalize(_part)), chr(0))";
 const PAD_FAULT = {
   when: "($2 < 0 OR $3 = '') AND ($1 || $2 || $3) IS NOT NULL",
   message: "Invalid length or padding",
@@ -156,7 +159,7 @@ export const STRINGS: readonly Row[] = [
     message: "Not a code point",
   }),
   fn("codepoint(varchar): integer", "unicode($1)", { when: "length($1) <> 1", message: "Not one character" }),
-  fn("normalize(varchar)", "nfc_normalize($1)"),
+  fn("normalize(varchar)", `CASE WHEN contains($1, chr(0)) THEN ${NORMALIZED_AROUND_NUL} ELSE nfc_normalize($1) END`),
   fn("to_utf8(varchar): varbinary", "encode($1)"),
   fn("from_utf8(varbinary)", ([bytes]) => fromUtf8(bytes)),
   fn("to_hex(varbinary): varchar", "hex($1)"),
