@@ -12,11 +12,11 @@ const throughText = (value: Value, type: DecimalType) =>
   fromText(template(VARCHAR, "CAST($1 AS VARCHAR)", value), type) as Value;
 
 export function floatToDecimal(value: Value, type: DecimalType): Value {
-  // The half between two decimals has one digit more than they have.
+  // A tie, such as 1.005 between 1.00 and 1.01, has one digit more than the scale.
   const wholeDigits = DOUBLE_DIGITS - type.scale - 1;
   if (value.type.kind !== "double" || wholeDigits < 0 || isOfKeys(value)) return throughText(value, type);
 
-  // The double nearest to the half prints as the half. So comparing with it rounds as the printed digits would.
+  // The double nearest to a tie prints as that tie. So rounding up from that double is rounding the printed digits.
   const unit = `1e${type.scale}`;
   const below = `floor(abs($1) * ${unit})`;
   const rounded = `sign($1) * (${below} + CAST(abs($1) >= (${below} + 5e-1) / ${unit} AS DOUBLE)) / ${unit}`;

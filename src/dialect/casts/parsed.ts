@@ -53,7 +53,7 @@ export const DAY_FORMAT = "%Y-%m-%d";
 export const TIME_FORMAT = "%Y-%m-%d %H:%M:%S";
 /** How DuckDB prints a date and a timestamp, by the format for strptime. */
 const PRINTED: Readonly<Record<string, Type>> = { [DAY_FORMAT]: DATE, [TIME_FORMAT]: TIMESTAMP };
-/** The formats that DuckDB's cast reads too. The group is what parts the date from the time. */
+/** The formats that DuckDB's cast reads too. The group captures the separator of date and time. */
 const CASTABLE_FORMAT = /^%Y-%m-%d([ T])%H:%M:%S(?:\.%g)?Z?$/;
 
 /** GLOBs for the fields of a format that are not any two characters. A fraction of one digit could have an offset after it. */
@@ -77,7 +77,8 @@ export function fullWidthTime(input: Value, type: Type, format: string, dropped 
   const read = dropped ? sql`left(${input.sql}, ${lengthOf(shape)})` : input.sql;
   const separator = CASTABLE_FORMAT.exec(format)?.[1];
   if (separator) {
-    // Before 2.0 the cast takes half of strptime's time. It checks only the date's inner digits, and reads the hour 24.
+    // Before 2.0 the cast takes half of strptime's time. But it is lenient, so the GLOB checks the date's first and last
+    // digit and all of the time's. The cast also accepts the hour 24, which Athena does not.
     const glob = `[0-9]???-??-?[0-9]${shape.slice("2026-03-14".length).replaceAll("?", "[0-9]")}`;
     return {
       when: sql`${matches(glob)} AND NOT contains(${input.sql}, ${text(`${separator}24`)})`,

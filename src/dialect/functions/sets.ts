@@ -35,7 +35,7 @@ function without(list: Value, other: Value): Value {
   });
 }
 
-/** The order is that of the longer array. */
+/** The order is that of the longer array. Searching is too slow where both are long, so there it is `a - (a - b)`. */
 function intersection(a: Value, b: Value): Value {
   return compose(a.type, [a, b], (x, y) => {
     const byLength = (body: (longer: string, shorter: string) => string) =>

@@ -110,10 +110,13 @@ function decoded(input: Value, form: string, body: string, what: string): Value 
 
 const base64 = (letters: string) => `([${letters}]{4})*([${letters}]{2}(==)?|[${letters}]{3}=?)?`;
 const padded = (input: string) => `from_base64(rpad(${input}, CAST((length($1) + 3) // 4 * 4 AS INTEGER), '='))`;
-const UPPER_AROUND_SHARP_S = "array_to_string(list_transform(string_split($1, 'ß'), lambda _part: upper(_part)), 'ß')";
-/** DuckDB's function drops all that follows a NUL. */
-const NORMALIZED_AROUND_NUL =
-  "array_to_string(list_transform(string_split($1, chr(0)), lambda _part: nfc_normalize(_part)), chr(0))";
+
+/** A template that applies DuckDB's function `name` to all of a text but `character`, which is SQL. That one stays as it is. */
+function sparing(character: string, name: string): string {
+  const parts = `list_transform(string_split($1, ${character}), lambda _part: ${name}(_part))`;
+  return `CASE WHEN contains($1, ${character}) THEN array_to_string(${parts}, ${character}) ELSE ${name}($1) END`;
+}
+
 const PAD_FAULT = {
   when: "($2 < 0 OR $3 = '') AND ($1 || $2 || $3) IS NOT NULL",
   message: "Invalid length or padding",
@@ -131,7 +134,7 @@ export const STRINGS: readonly Row[] = [
   fn("length(varbinary): bigint", "octet_length($1)"),
   fn("lower(varchar)", "lower($1)"),
   // DuckDB has a capital for ß, and Java has none.
-  fn("upper(varchar)", `CASE WHEN contains($1, 'ß') THEN ${UPPER_AROUND_SHARP_S} ELSE upper($1) END`),
+  fn("upper(varchar)", sparing("'ß'", "upper")),
   fn("trim|ltrim|rtrim(varchar)", ([value], { name }) => trimmed(name, value)),
   fn("trim|ltrim|rtrim(varchar, varchar)", (args, { name }) => template(VARCHAR, `${name}($1, $2)`, ...args)),
   fn("substr|substring(varchar, bigint)", ([value, start]) => substring(value, start)),
@@ -159,7 +162,8 @@ export const STRINGS: readonly Row[] = [
     message: "Not a code point",
   }),
   fn("codepoint(varchar): integer", "unicode($1)", { when: "length($1) <> 1", message: "Not one character" }),
-  fn("normalize(varchar)", `CASE WHEN contains($1, chr(0)) THEN ${NORMALIZED_AROUND_NUL} ELSE nfc_normalize($1) END`),
+  // DuckDB drops all that follows a NUL.
+  fn("normalize(varchar)", sparing("chr(0)", "nfc_normalize")),
   fn("to_utf8(varchar): varbinary", "encode($1)"),
   fn("from_utf8(varbinary)", ([bytes]) => fromUtf8(bytes)),
   fn("to_hex(varbinary): varchar", "hex($1)"),
